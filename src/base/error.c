@@ -1,0 +1,80 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void append(char *text, const char *more) {
+    size_t used = strlen(text);
+    size_t length = strnlen(more, ERROR_TEXT_SIZE - 1 - used);
+    memcpy(text + used, more, length);
+    text[used + length] = '\0';
+}
+
+int error_replace_hint(struct error *err, const char *hint) {
+    err->hint[0] = '\0';
+    append(err->hint, hint ? hint : "");
+    return -1;
+}
+
+void error_record(struct error *err, const char *hint, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->message, sizeof err->message, format, args);
+    va_end(args);
+    error_replace_hint(err, hint);
+}
+
+static const char *hint_for(int code) {
+    switch (code) {
+    case ENOENT:
+    case ENOTDIR:
+        return "check the path; a relative one starts from the current directory";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "check the permissions, or choose another place";
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        return "free some space and run the command again; earlier results are unharmed";
+    case EISDIR:
+        return "name a file, not a directory";
+    default:
+        return "check the path and its file system, then run the command again";
+    }
+}
+
+void error_record_system(struct error *err, const char *format, ...) {
+    int code = errno;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->message, sizeof err->message, format, args);
+    va_end(args);
+    append(err->message, ": ");
+    append(err->message, strerror(code));
+    error_replace_hint(err, hint_for(code));
+}
+
+void error_record_context(struct error *err, const char *format, ...) {
+    char joined[ERROR_TEXT_SIZE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(joined, sizeof joined, format, args);
+    va_end(args);
+    append(joined, ": ");
+    append(joined, err->message);
+    memcpy(err->message, joined, strlen(joined) + 1);
+}
+
+void error_record_hint(struct error *err, const char *format, ...) {
+    char line[ERROR_TEXT_SIZE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(line, sizeof line, format, args);
+    va_end(args);
+    if (err->hint[0])
+        append(err->hint, "\n");
+    append(err->hint, line);
+}

@@ -1,0 +1,25 @@
+/* jansson, with our errors. */
+#ifndef GAE_BASE_JSON_H
+#define GAE_BASE_JSON_H
+
+#include <jansson.h>
+
+#include "base/names.h"
+
+/* `origin` names the text in errors. A leading byte order mark is skipped; a repeated key is refused. */
+json_t *json_parse_text(const char *text, size_t size, const char *origin, struct error *err);
+/* Append an indented document and a newline. A NULL `value`, as left by a failed json_pack, is an error. */
+int json_format(const json_t *value, struct buffer *out, struct error *err);
+/* These take over the reference to `value`. */
+int json_print(json_t *value, struct error *err);
+int json_publish(json_t *value, const char *path, struct error *err);
+
+/* A string from any bytes, such as a path: when they are not UTF-8, those above 127 are written as \xNN. */
+json_t *json_from_bytes(const char *text);
+json_t *json_from_names(const struct names *names);
+json_t *json_from_integers(const int64_t *items, size_t count);
+/* These take over both references and return the container, or NULL if either was NULL or memory ran out. */
+json_t *json_append(json_t *array, json_t *item);
+json_t *json_put(json_t *object, const char *key, json_t *value);
+
+#endif

@@ -1,0 +1,73 @@
+#include "base/match.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+enum { COMPARED_BYTES = 255, MOST_NEAREST = 8 };
+
+size_t match_pattern(const char *pattern, const struct names *names, bool *chosen) {
+    int32_t exact = names_find(names, pattern);
+    if (exact >= 0) {
+        chosen[exact] = true;
+        return 1;
+    }
+    bool wildcard = strpbrk(pattern, "*?[") != NULL;
+    size_t matches = 0;
+    for (size_t i = 0; *pattern && i < names->count; i++) {
+        if (wildcard ? fnmatch(pattern, names->items[i], 0) == 0 : strstr(names->items[i], pattern) != NULL) {
+            chosen[i] = true;
+            matches++;
+        }
+    }
+    return matches;
+}
+
+static const char *tail_of(const char *text) {
+    size_t length = strlen(text);
+    return text + length - MIN(length, COMPARED_BYTES);
+}
+
+static bool is_scoped(const char *name, const char *base) {
+    size_t length = strlen(name), base_length = strlen(base);
+    return length > base_length && text_ends_with(name, base) && name[length - base_length - 1] == '/';
+}
+
+size_t match_distance(const char *a, const char *b) {
+    if (is_scoped(a, b) || is_scoped(b, a))
+        return 1;
+    a = tail_of(a);
+    b = tail_of(b);
+    size_t width = strlen(b), row[COMPARED_BYTES + 1];
+    for (size_t j = 0; j <= width; j++)
+        row[j] = j;
+    for (size_t i = 0; a[i]; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= width; j++) {
+            size_t replaced = diagonal + (a[i] != b[j - 1]);
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[width];
+}
+
+void match_describe_nearest(const char *wanted, const struct names *names, size_t most, struct buffer *out) {
+    struct {
+        size_t distance;
+        const char *name;
+    } best[MOST_NEAREST + 1];
+    size_t kept = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        size_t distance = match_distance(wanted, names->items[i]), at = kept;
+        for (; at > 0 && best[at - 1].distance > distance; at--)
+            best[at] = best[at - 1];
+        best[at].distance = distance;
+        best[at].name = names->items[i];
+        kept = MIN(kept + 1, MIN(most, MOST_NEAREST));
+    }
+    for (size_t i = 0; i < kept; i++)
+        buffer_printf(out, "%s'%s'", i ? ", " : "", best[i].name);
+}

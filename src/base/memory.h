@@ -1,0 +1,30 @@
+/* Checked allocation. Every function returns NULL (or -1) with `err` set when memory runs out or a size overflows. */
+#ifndef GAE_BASE_MEMORY_H
+#define GAE_BASE_MEMORY_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+enum { CACHE_LINE = 64 };
+
+/* Zeroed, and never NULL on success, even for no elements. Release with free. */
+void *alloc_array(size_t count, size_t size, struct error *err);
+/* Aligned to a cache line and not zeroed. Release with free. */
+void *alloc_aligned(size_t bytes, struct error *err);
+void *alloc_copy(const void *source, size_t count, size_t size, struct error *err);
+char *alloc_string(const char *text, struct error *err);
+char *alloc_format(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Make `*array_address` hold at least `needed` elements. New ones are not zeroed; failure leaves it as it was. */
+int array_reserve(void *array_address, size_t *capacity, size_t needed, size_t size, struct error *err);
+#define ARRAY_RESERVE(array, capacity, needed, err) array_reserve(&(array), &(capacity), needed, sizeof *(array), err)
+
+/* For libraries that allocate on their own and only say that it failed. */
+#define error_out_of_memory(err)                                                                                       \
+    error_set(err, "close other programs or use a machine with more memory", "out of memory")
+
+#endif

@@ -1,0 +1,83 @@
+#include "base/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+
+struct name_slot {
+    uint32_t hash;
+    int32_t position; /* number + 1; 0 marks an empty slot */
+};
+
+/* The slot that holds `name`, or the empty one where it belongs. */
+static struct name_slot *probe(const struct names *names, const char *name, uint32_t hash) {
+    size_t mask = names->slot_count - 1;
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+        struct name_slot *slot = &names->slots[at];
+        if (!slot->position || (slot->hash == hash && strcmp(names->items[slot->position - 1], name) == 0))
+            return slot;
+    }
+}
+
+static int double_slots(struct names *names, struct error *err) {
+    size_t count = MAX(16, 2 * names->slot_count);
+    struct name_slot *slots = alloc_array(count, sizeof *slots, err);
+    if (!slots)
+        return -1;
+    for (size_t old = 0; old < names->slot_count; old++) {
+        if (!names->slots[old].position)
+            continue;
+        size_t at = names->slots[old].hash & (count - 1);
+        while (slots[at].position)
+            at = (at + 1) & (count - 1);
+        slots[at] = names->slots[old];
+    }
+    free(names->slots);
+    names->slots = slots;
+    names->slot_count = count;
+    return 0;
+}
+
+int32_t names_add(struct names *names, const char *name, struct error *err) {
+    if (2 * names->count >= names->slot_count && double_slots(names, err) < 0)
+        return -1;
+    uint32_t hash = (uint32_t)hash_text(name);
+    struct name_slot *slot = probe(names, name, hash);
+    if (slot->position)
+        return slot->position - 1;
+    if (names->count >= INT32_MAX - 1)
+        return error_set(err, "split the input", "more than %d distinct names", INT32_MAX - 1);
+    const char *copy = arena_string(&names->storage, name, err);
+    if (!copy || ARRAY_RESERVE(names->items, names->capacity, names->count + 1, err) < 0)
+        return -1;
+    names->items[names->count++] = copy;
+    *slot = (struct name_slot){hash, (int32_t)names->count};
+    return slot->position - 1;
+}
+
+int names_add_all(struct names *names, const struct names *more, struct error *err) {
+    for (size_t i = 0; i < more->count; i++)
+        if (names_add(names, more->items[i], err) < 0)
+            return -1;
+    return 0;
+}
+
+int32_t names_find(const struct names *names, const char *name) {
+    return names->count ? probe(names, name, (uint32_t)hash_text(name))->position - 1 : -1;
+}
+
+void names_describe(const struct names *names, size_t most, struct buffer *out) {
+    for (size_t i = 0; i < MIN(most, names->count); i++)
+        buffer_printf(out, "%s'%s'", i ? ", " : "", names->items[i]);
+    if (names->count > most)
+        buffer_printf(out, " and %zu more", names->count - most);
+}
+
+void names_release(struct names *names) {
+    free(names->items);
+    free(names->slots);
+    arena_release(&names->storage);
+    *names = (struct names){0};
+}

@@ -1,0 +1,29 @@
+/* Distinct strings, numbered in the order added and found by hash. A zeroed value is empty. */
+#ifndef GAE_BASE_NAMES_H
+#define GAE_BASE_NAMES_H
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+struct names {
+    const char **items;
+    size_t count;
+
+    size_t capacity;
+    struct name_slot *slots;
+    size_t slot_count;
+    struct arena storage;
+};
+
+/* The number of `name`, which is copied if new; -1 on failure. */
+int32_t names_add(struct names *names, const char *name, struct error *err);
+int names_add_all(struct names *names, const struct names *more, struct error *err);
+/* The number of `name`, or -1. */
+int32_t names_find(const struct names *names, const char *name);
+/* Append "'a', 'b' and 3 more" for messages. */
+void names_describe(const struct names *names, size_t most, struct buffer *out);
+void names_release(struct names *names);
+
+#endif

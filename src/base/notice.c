@@ -1,0 +1,21 @@
+#include "base/notice.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static notice_listener *current_listener;
+
+void notice_listen(notice_listener *listener) {
+    current_listener = listener;
+}
+
+void notice_send(enum notice_level level, const char *format, ...) {
+    if (!current_listener)
+        return;
+    char text[ERROR_TEXT_SIZE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    current_listener(level, text);
+}

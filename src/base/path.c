@@ -1,0 +1,93 @@
+#include "base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+bool path_exists(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0;
+}
+
+bool path_is_directory(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool path_has_file(const char *stem, const char *suffix) {
+    char path[PATH_MAX];
+    struct stat status;
+    return (size_t)snprintf(path, sizeof path, "%s%s", stem, suffix) < sizeof path && stat(path, &status) == 0 &&
+           !S_ISDIR(status.st_mode);
+}
+
+bool path_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+const char *path_base(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_directory(const char *path, struct error *err) {
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return alloc_string(".", err);
+    return alloc_format(err, "%.*s", slash == path ? 1 : (int)(slash - path), path);
+}
+
+char *path_join(const char *directory, const char *name, struct error *err) {
+    if (text_equal(directory, "."))
+        return alloc_string(name, err);
+    return alloc_format(err, "%s%s%s", directory, text_ends_with(directory, "/") ? "" : "/", name);
+}
+
+int path_make_directories(const char *path, struct error *err) {
+    if (path_is_directory(path))
+        return 0;
+    char *partial = alloc_format(err, "%s/", path);
+    if (!partial)
+        return -1;
+    int rc = 0;
+    for (char *slash = strchr(partial + 1, '/'); slash && rc == 0; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (!path_is_directory(partial) && mkdir(partial, 0777) < 0) {
+            if (errno != EEXIST)
+                rc = error_system(err, "cannot create the directory '%s'", partial);
+            else if (!path_is_directory(partial))
+                rc = error_set(err, "choose another place", "'%s' exists and is not a directory", partial);
+        }
+        *slash = '/';
+    }
+    free(partial);
+    return rc;
+}
+
+static int compare_entries(const struct dirent **a, const struct dirent **b) {
+    return text_compare_naturally((*a)->d_name, (*b)->d_name);
+}
+
+int path_list(const char *directory, struct names *entries, struct error *err) {
+    struct dirent **found;
+    int count = scandir(directory, &found, NULL, compare_entries), rc = 0;
+    if (count < 0)
+        return error_system(err, "cannot list '%s'", directory);
+    for (int i = 0; i < count; i++) {
+        const char *name = found[i]->d_name;
+        if (rc == 0 && !text_equal(name, ".") && !text_equal(name, "..") && names_add(entries, name, err) < 0)
+            rc = -1;
+        free(found[i]);
+    }
+    free(found);
+    return rc;
+}

@@ -1,0 +1,41 @@
+/* Atomic publishing: write beside the target, sync, rename. A reader sees the old result or the new one, whole. */
+#ifndef GAE_BASE_STAGED_H
+#define GAE_BASE_STAGED_H
+
+#include "base/buffer.h"
+
+/* A zeroed value is safe to release. */
+struct staged_file {
+    char *path;
+    char *temp_path; /* for libraries that want a name; NULL once committed */
+    int fd;
+};
+
+/* Creates missing directories. The target is untouched until staged_commit. */
+int staged_open(struct staged_file *file, const char *path, struct error *err);
+int staged_write(struct staged_file *file, const void *bytes, size_t size, struct error *err);
+/* Write and empty `pending` once it holds at least `threshold` bytes. */
+int staged_drain(struct staged_file *file, struct buffer *pending, size_t threshold, struct error *err);
+/* Put the contents on disk. Sync every file of a set before committing the first, so that a full disk splits no set. */
+int staged_sync(struct staged_file *file, struct error *err);
+int staged_commit(struct staged_file *file, struct error *err);
+/* Removes whatever was not committed. */
+void staged_release(struct staged_file *file);
+
+/* All of the above, for contents in memory. */
+int staged_publish(const char *path, const struct buffer *contents, struct error *err);
+
+/* A directory of files that replace their namesakes all at once. Other files in the target stay. */
+struct staged_directory {
+    char *path;
+    char *temp_path; /* write the new files here */
+};
+
+int staged_directory_open(struct staged_directory *directory, const char *path, struct error *err);
+int staged_directory_commit(struct staged_directory *directory, struct error *err);
+void staged_directory_release(struct staged_directory *directory);
+
+/* Remove the temporary files that killed writers left. The caller must be the only writer in `directory`. */
+void staged_sweep(const char *directory);
+
+#endif

@@ -1,0 +1,95 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool text_equal(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+bool text_starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *end) {
+    size_t length = strlen(text), end_length = strlen(end);
+    return length >= end_length && text_equal(text + length - end_length, end);
+}
+
+bool text_is_one_of(const char *text, const char *const *words) {
+    for (; *words; words++)
+        if (strcasecmp(text, *words) == 0)
+            return true;
+    return false;
+}
+
+bool text_is_utf8(const char *bytes, size_t size) {
+    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
+    const unsigned char *at = (const unsigned char *)bytes, *end = at + size;
+    while (at < end) {
+        unsigned lead = *at++;
+        if (lead < 0x80)
+            continue;
+        int following = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
+        if (lead < 0xC0 || lead > 0xF4 || end - at < following)
+            return false;
+        uint32_t code = lead & (0x3FU >> following);
+        for (int i = 0; i < following; i++, at++) {
+            if ((*at & 0xC0) != 0x80)
+                return false;
+            code = code << 6 | (*at & 0x3FU);
+        }
+        if (code < smallest[following] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+            return false;
+    }
+    return true;
+}
+
+int text_compare_naturally(const char *a, const char *b) {
+    const char *x = a, *y = b;
+    while (*x && *y) {
+        if (!isdigit((unsigned char)*x) || !isdigit((unsigned char)*y)) {
+            if (*x != *y)
+                break;
+            x++, y++;
+            continue;
+        }
+        x += strspn(x, "0");
+        y += strspn(y, "0");
+        size_t x_digits = strspn(x, "0123456789"), y_digits = strspn(y, "0123456789");
+        int order = x_digits == y_digits ? memcmp(x, y, x_digits) : x_digits < y_digits ? -1 : 1;
+        if (order)
+            return order;
+        x += x_digits;
+        y += y_digits;
+    }
+    return *x != *y ? (unsigned char)*x - (unsigned char)*y : strcmp(a, b);
+}
+
+const char *text_plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+bool text_to_integer(const char *text, int64_t *value) {
+    if (!isdigit((unsigned char)text[*text == '-' || *text == '+']))
+        return false;
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return errno == 0 && *end == '\0';
+}
+
+bool text_to_real(const char *text, double *value) {
+    if (isdigit((unsigned char)text[0]) && !text[1]) { /* most cells of a bag of words */
+        *value = text[0] - '0';
+        return true;
+    }
+    if (!*text || isspace((unsigned char)*text) || strpbrk(text, "xX("))
+        return false;
+    char *end;
+    *value = strtod(text, &end);
+    return *end == '\0';
+}

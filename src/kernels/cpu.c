@@ -1,0 +1,91 @@
+#include "kernels/cpu.h"
+
+#include <cblas.h>
+#include <omp.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+enum { WORK_PER_THREAD = 32 * 1024 };
+
+/* Exported by OpenBLAS's threaded builds only. */
+extern int blas_thread_shutdown_(void) __attribute__((weak));
+
+const struct kernel_set *cpu_kernel_set(size_t index) {
+    const struct kernel_set *sets[3];
+    size_t count = 0;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        sets[count++] = &kernels_avx2;
+#endif
+    sets[count++] = &kernels_portable;
+    sets[count++] = &kernels_reference;
+    return index < count ? sets[index] : NULL;
+}
+
+static const struct kernel_set *choose_kernels(struct error *err) {
+    const char *wanted = getenv("GAE_SIMD");
+    for (size_t i = 0; cpu_kernel_set(i); i++)
+        if (!wanted || !*wanted || text_equal(wanted, cpu_kernel_set(i)->name))
+            return cpu_kernel_set(i);
+    struct buffer choices = {0};
+    for (size_t i = 0; cpu_kernel_set(i); i++)
+        buffer_printf(&choices, " %s", cpu_kernel_set(i)->name);
+    error_set(err, NULL, "GAE_SIMD is '%s', which is no instruction set that runs here", wanted);
+    error_hint(err, "unset it, or choose one of:%s", buffer_text(&choices));
+    buffer_release(&choices);
+    return NULL;
+}
+
+/* Our threads each call OpenBLAS on a slice. Its own pool, started when it was loaded, would spin on the same cores. */
+static void make_blas_serial(void) {
+    static bool done;
+    if (done)
+        return;
+    done = true;
+    openblas_set_num_threads(1);
+    if (blas_thread_shutdown_)
+        blas_thread_shutdown_();
+}
+
+int cpu_open(struct cpu *cpu, int threads, struct error *err) {
+    static int usable_cores; /* asked first: an OpenMP build of OpenBLAS changes the answer */
+    if (!usable_cores)
+        usable_cores = MIN(MIN(omp_get_max_threads(), omp_get_num_procs()), CPU_MOST_THREADS);
+    *cpu = (struct cpu){choose_kernels(err), threads ? threads : usable_cores};
+    make_blas_serial();
+    return cpu->kernels ? 0 : -1;
+}
+
+int cpu_parts(const struct cpu *cpu, size_t work) {
+    return (int)MIN((size_t)cpu->threads, MAX(work / WORK_PER_THREAD, 1));
+}
+
+static void run_part(cpu_task *task, void *context, int part, int parts) {
+#ifdef __x86_64__
+    enum { FLUSH_RESULTS_AND_INPUTS = 0x8040 };
+    unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | FLUSH_RESULTS_AND_INPUTS);
+    task(context, part, parts);
+    _mm_setcsr(mode);
+#else
+    task(context, part, parts);
+#endif
+}
+
+void cpu_run(const struct cpu *cpu, int parts, cpu_task *task, void *context) {
+    if (parts == 1) {
+        run_part(task, context, 0, 1);
+        return;
+    }
+    /* Always the whole team: OpenMP ends and restarts threads when its size changes. */
+#pragma omp parallel for num_threads(cpu->threads) schedule(static, 1)
+    for (int part = 0; part < parts; part++)
+        run_part(task, context, part, parts);
+}

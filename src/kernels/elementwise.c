@@ -1,0 +1,53 @@
+#include "kernels/elementwise.h"
+
+/* Multiply-adds that one element is worth, for cpu_parts. */
+enum { LIBRARY_CALL_COST = 16, ADAM_COST = 4 };
+
+struct elementwise_job {
+    const struct kernel_set *kernels;
+    size_t count;
+    enum binary_kind kind;
+    struct operand a, b;
+    float (*function)(float);
+    const struct adam_step *step;
+    float *out;
+};
+
+static struct operand from(struct operand operand, size_t begin) {
+    operand.values += operand.repeated ? 0 : begin;
+    return operand;
+}
+
+static void binary_part(void *context, int part, int parts) {
+    const struct elementwise_job *job = context;
+    size_t begin = cpu_part_start(job->count, part, parts), end = cpu_part_start(job->count, part + 1, parts);
+    job->kernels->binary(job->kind, end - begin, from(job->a, begin), from(job->b, begin), job->out + begin);
+}
+
+void elementwise_binary(const struct cpu *cpu, enum binary_kind kind, size_t count, struct operand a, struct operand b,
+                        float *out) {
+    struct elementwise_job job = {.kernels = cpu->kernels, .count = count, .kind = kind, .a = a, .b = b, .out = out};
+    cpu_run(cpu, cpu_parts(cpu, 2 * count), binary_part, &job);
+}
+
+static void map_part(void *context, int part, int parts) {
+    const struct elementwise_job *job = context;
+    size_t end = cpu_part_start(job->count, part + 1, parts);
+    for (size_t i = cpu_part_start(job->count, part, parts); i < end; i++)
+        job->out[i] = job->function(job->a.values[i]);
+}
+
+void elementwise_map(const struct cpu *cpu, float (*function)(float), size_t count, const float *x, float *out) {
+    struct elementwise_job job = {.count = count, .function = function, .a = {x, false}, .out = out};
+    cpu_run(cpu, cpu_parts(cpu, count * LIBRARY_CALL_COST), map_part, &job);
+}
+
+static void adam_part(void *context, int part, int parts) {
+    const struct elementwise_job *job = context;
+    job->kernels->adam(job->step, cpu_part_start(job->count, part, parts), cpu_part_start(job->count, part + 1, parts));
+}
+
+void elementwise_adam(const struct cpu *cpu, const struct adam_step *step, size_t count) {
+    struct elementwise_job job = {.kernels = cpu->kernels, .count = count, .step = step};
+    cpu_run(cpu, cpu_parts(cpu, count * ADAM_COST), adam_part, &job);
+}

@@ -1,0 +1,156 @@
+/* The loss is a sum of softplus(score) over all pairs, as if none were an edge, plus a correction at the target's
+ * entries. The first sum is symmetric, so only tiles on one side of the diagonal are visited.
+ *
+ * A tile adds to the gradients of both its rows and its columns. So that threads need neither locks nor gradients of
+ * their own, nodes are cut into two bands per thread, and the bands meet as in a round-robin tournament: in each
+ * round every band belongs to one thread. */
+#include "kernels/exact_loss.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernels/products.h"
+
+/* A panel of column tiles is reused by every row tile of a band, so it should stay in the second-level cache. */
+enum { PANEL_BYTES = 192 * 1024 };
+
+struct job {
+    const struct kernel_set *kernels;
+    const struct exact_loss *loss;
+    size_t nodes, tiles, stride;
+    float *z, *z_by_width, *gradient; /* padded to whole tiles */
+    float *slopes;                    /* one for each entry of the target */
+    int round;
+    double sums[CPU_MOST_THREADS];
+};
+
+static size_t round_up(size_t count, size_t multiple) {
+    return (count + multiple - 1) / multiple * multiple;
+}
+
+static size_t padded_floats(const struct exact_loss *loss) {
+    return round_up((size_t)loss->target->rows, TILE) * round_up(loss->width, TILE_LANES);
+}
+
+size_t exact_loss_scratch(const struct exact_loss *loss) {
+    return 3 * padded_floats(loss) + csr_entries(loss->target);
+}
+
+static size_t nodes_in_tile(const struct job *job, size_t tile) {
+    return MIN(TILE, job->nodes - tile * TILE);
+}
+
+static void pack_tile(const struct job *job, size_t tile) {
+    size_t width = job->loss->width, floats = TILE * job->stride, nodes = nodes_in_tile(job, tile);
+    float *z = job->z + tile * floats, *z_by_width = job->z_by_width + tile * floats;
+    memset(job->gradient + tile * floats, 0, floats * sizeof *z);
+    memset(z, 0, floats * sizeof *z);
+    for (size_t i = 0; i < nodes; i++)
+        memcpy(z + i * job->stride, job->loss->z + (tile * TILE + i) * width, width * sizeof *z);
+    for (size_t k = 0; k < width; k++)
+        for (size_t i = 0; i < TILE; i++)
+            z_by_width[k * TILE + i] = z[i * job->stride + k];
+}
+
+static double visit_tile(const struct job *job, size_t row, size_t column) {
+    size_t floats = TILE * job->stride;
+    double sum = job->kernels->pair_tile(&(struct pair_tile){
+        .width = job->loss->width,
+        .stride = job->stride,
+        .rows = nodes_in_tile(job, row),
+        .columns = nodes_in_tile(job, column),
+        .row_z = job->z + row * floats,
+        .column_z = job->z + column * floats,
+        .column_z_by_width = job->z_by_width + column * floats,
+        .row_gradient = job->gradient + row * floats,
+        .column_gradient = row == column ? NULL : job->gradient + column * floats,
+    });
+    return row == column ? sum : 2 * sum;
+}
+
+/* All tiles on or above the diagonal between bands `first` <= `second`. */
+static double visit_bands(const struct job *job, int first, int second, int bands) {
+    size_t panel = MAX(PANEL_BYTES / (3 * sizeof(float) * TILE * MAX(job->stride, 1)), 1);
+    size_t row_end = cpu_part_start(job->tiles, first + 1, bands);
+    size_t column_end = cpu_part_start(job->tiles, second + 1, bands);
+    double sum = 0;
+    for (size_t start = cpu_part_start(job->tiles, second, bands); start < column_end; start += panel)
+        for (size_t row = cpu_part_start(job->tiles, first, bands); row < row_end; row++)
+            for (size_t column = MAX(start, row); column < MIN(start + panel, column_end); column++)
+                sum += visit_tile(job, row, column);
+    return sum;
+}
+
+static void meet_own_bands(void *context, int part, int parts) {
+    struct job *job = context;
+    for (size_t tile = cpu_part_start(job->tiles, part, parts); tile < cpu_part_start(job->tiles, part + 1, parts);
+         tile++)
+        pack_tile(job, tile);
+    job->sums[part] = visit_bands(job, 2 * part, 2 * part, 2 * parts);
+    job->sums[part] += visit_bands(job, 2 * part + 1, 2 * part + 1, 2 * parts);
+}
+
+/* The circle method: the last band stays put while the others rotate. */
+static void meet_other_band(void *context, int part, int parts) {
+    struct job *job = context;
+    int rotating = 2 * parts - 1;
+    int one = (job->round + part) % rotating, other = part ? (job->round + rotating - part) % rotating : rotating;
+    job->sums[part] += visit_bands(job, MIN(one, other), MAX(one, other), 2 * parts);
+}
+
+static void correct_rows(void *context, int part, int parts) {
+    struct job *job = context;
+    const struct exact_loss *loss = job->loss;
+    struct csr slopes = *loss->target;
+    int32_t begin = sparse_part_start(&slopes, part, parts), end = sparse_part_start(&slopes, part + 1, parts);
+    size_t first = (size_t)slopes.row_start[begin], count = (size_t)slopes.row_start[end] - first;
+    slopes.value = job->slopes;
+    job->kernels->entry_scores(&slopes, begin, end, loss->z, loss->width, slopes.value);
+    job->sums[part] +=
+        job->kernels->edge_terms(count, loss->target->value + first, loss->positive_weight, slopes.value + first);
+
+    /* Each pair counts in both orders; so do the entries of a symmetric target. */
+    for (size_t row = (size_t)begin; row < (size_t)end; row++)
+        job->kernels->binary(BINARY_MULTIPLY, loss->width, (struct operand){job->gradient + row * job->stride, false},
+                             (struct operand){&(float){2}, true}, loss->gradient + row * loss->width);
+    if (slopes.symmetric)
+        job->kernels->binary(BINARY_MULTIPLY, count, (struct operand){slopes.value + first, false},
+                             (struct operand){&(float){2}, true}, slopes.value + first);
+    job->kernels->sparse_rows(&slopes, begin, end, loss->z, loss->width, loss->gradient, true);
+}
+
+static void correct_columns(const struct job *job) {
+    const struct csr *target = job->loss->target;
+    size_t width = job->loss->width;
+    for (size_t row = 0; row < job->nodes; row++)
+        for (int64_t at = target->row_start[row]; at < target->row_start[row + 1]; at++)
+            for (size_t k = 0; k < width; k++)
+                job->loss->gradient[(size_t)target->column[at] * width + k] +=
+                    job->slopes[at] * job->loss->z[row * width + k];
+}
+
+double exact_loss_run(const struct cpu *cpu, const struct exact_loss *loss, float *scratch) {
+    size_t floats = padded_floats(loss);
+    struct job job = {
+        .kernels = cpu->kernels,
+        .loss = loss,
+        .nodes = (size_t)loss->target->rows,
+        .tiles = round_up((size_t)loss->target->rows, TILE) / TILE,
+        .stride = round_up(loss->width, TILE_LANES),
+        .z = scratch,
+        .z_by_width = scratch + floats,
+        .gradient = scratch + 2 * floats,
+        .slopes = scratch + 3 * floats,
+    };
+    int parts = (int)MIN((size_t)cpu->threads, MAX(job.tiles / 2, 1));
+    cpu_run(cpu, parts, meet_own_bands, &job);
+    for (job.round = 0; job.round < 2 * parts - 1; job.round++)
+        cpu_run(cpu, parts, meet_other_band, &job);
+    cpu_run(cpu, parts, correct_rows, &job);
+    if (!loss->target->symmetric)
+        correct_columns(&job);
+    double sum = 0;
+    for (int part = 0; part < parts; part++)
+        sum += job.sums[part];
+    return sum;
+}

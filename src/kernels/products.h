@@ -1,0 +1,24 @@
+/* Threaded matrix products on row-major float32. */
+#ifndef GAE_KERNELS_PRODUCTS_H
+#define GAE_KERNELS_PRODUCTS_H
+
+#include "kernels/cpu.h"
+
+/* out (rows x columns) = a b over `depth`; either operand may be stored transposed. Sizes must fit an int. */
+struct dense_product {
+    size_t rows, columns, depth;
+    const float *a, *b;
+    bool a_transposed, b_transposed;
+    float *out;
+};
+
+/* Floats of scratch that dense_multiply needs. */
+size_t dense_multiply_scratch(const struct cpu *cpu, const struct dense_product *product);
+void dense_multiply(const struct cpu *cpu, const struct dense_product *product, float *scratch);
+
+/* out = a b, where `b` and `out` have `width` columns. */
+void sparse_multiply(const struct cpu *cpu, const struct csr *a, const float *b, size_t width, float *out);
+/* The first row of `part`, when rows are cut into `parts` runs of equal work; `part` may equal `parts`. */
+int32_t sparse_part_start(const struct csr *a, int part, int parts);
+
+#endif

@@ -1,0 +1,16 @@
+/* This instruction set's entries of struct kernel_set, which documents them. */
+#ifndef GAE_KERNELS_SIMD_LOOPS_H
+#define GAE_KERNELS_SIMD_LOOPS_H
+
+#include "kernels/kernel_set.h"
+#include "kernels/simd/vec.h"
+
+void ISA(binary)(enum binary_kind kind, size_t count, struct operand a, struct operand b, float *out);
+void ISA(adam)(const struct adam_step *step, size_t begin, size_t end);
+void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
+                      bool accumulate);
+void ISA(entry_scores)(const struct csr *a, int32_t begin, int32_t end, const float *z, size_t width, float *scores);
+double ISA(edge_terms)(size_t count, const float *target, float weight, float *x);
+double ISA(pair_tile)(const struct pair_tile *tile);
+
+#endif

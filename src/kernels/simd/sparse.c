@@ -1,0 +1,67 @@
+#include "kernels/simd/loops.h"
+
+enum { MOST_VECTORS = 8 };
+
+/* `vectors` registers of one output row, held across all of that row's entries. */
+INLINE void row_strip(const struct csr *a, int32_t row, const float *b, size_t width, float *out, bool accumulate,
+                      size_t vectors) {
+    vec sums[MOST_VECTORS];
+    UNROLL for (size_t v = 0; v < vectors; v++) {
+        sums[v] = accumulate ? vec_load(out + v * LANES) : vec_splat(0);
+    }
+    for (int64_t at = a->row_start[row], end = a->row_start[row + 1]; at < end; at++) {
+        const float *source = b + (size_t)a->column[at] * width;
+        vec scale = vec_splat(a->value[at]);
+        UNROLL for (size_t v = 0; v < vectors; v++) {
+            sums[v] = vec_fma(scale, vec_load(source + v * LANES), sums[v]);
+        }
+    }
+    UNROLL for (size_t v = 0; v < vectors; v++) {
+        vec_store(out + v * LANES, sums[v]);
+    }
+}
+
+static void row_remainder(const struct csr *a, int32_t row, const float *b, size_t width, float *out, bool accumulate,
+                          size_t count) {
+    for (size_t k = 0; k < count; k++) {
+        float sum = accumulate ? out[k] : 0;
+        for (int64_t at = a->row_start[row]; at < a->row_start[row + 1]; at++)
+            sum += a->value[at] * b[(size_t)a->column[at] * width + k];
+        out[k] = sum;
+    }
+}
+
+void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
+                      bool accumulate) {
+    for (int32_t row = begin; row < end; row++) {
+        float *target = out + (size_t)row * width;
+        size_t k = 0;
+        for (; k + MOST_VECTORS * LANES <= width; k += MOST_VECTORS * LANES)
+            row_strip(a, row, b + k, width, target + k, accumulate, MOST_VECTORS);
+        UNROLL for (size_t vectors = MOST_VECTORS / 2; vectors > 0; vectors /= 2) {
+            if (k + vectors * LANES <= width) {
+                row_strip(a, row, b + k, width, target + k, accumulate, vectors);
+                k += vectors * LANES;
+            }
+        }
+        if (k < width)
+            row_remainder(a, row, b + k, width, target + k, accumulate, width - k);
+    }
+}
+
+INLINE float dot(const float *a, const float *b, size_t width) {
+    vec sums = vec_splat(0);
+    size_t k = 0;
+    for (; k + LANES <= width; k += LANES)
+        sums = vec_fma(vec_load(a + k), vec_load(b + k), sums);
+    float sum = vec_sum(sums);
+    for (; k < width; k++)
+        sum += a[k] * b[k];
+    return sum;
+}
+
+void ISA(entry_scores)(const struct csr *a, int32_t begin, int32_t end, const float *z, size_t width, float *scores) {
+    for (int32_t row = begin; row < end; row++)
+        for (int64_t at = a->row_start[row]; at < a->row_start[row + 1]; at++)
+            scores[at] = dot(z + (size_t)row * width, z + (size_t)a->column[at] * width, width);
+}

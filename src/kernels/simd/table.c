@@ -1,0 +1,11 @@
+#include "kernels/simd/loops.h"
+
+const struct kernel_set ISA(kernels) = {
+    .name = ISA_NAME,
+    .binary = ISA(binary),
+    .adam = ISA(adam),
+    .sparse_rows = ISA(sparse_rows),
+    .entry_scores = ISA(entry_scores),
+    .edge_terms = ISA(edge_terms),
+    .pair_tile = ISA(pair_tile),
+};

@@ -1,0 +1,54 @@
+/* Sparse float32 matrices in compressed rows. A zeroed matrix is empty and safe to release. */
+#ifndef GAE_TENSOR_CSR_H
+#define GAE_TENSOR_CSR_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct csr {
+    int32_t rows, columns;
+    int64_t *row_start; /* rows + 1 offsets into `column` and `value` */
+    int32_t *column;
+    float *value;
+    bool symmetric; /* a promise that the matrix equals its transpose, values included */
+};
+
+/* All rows empty, with room for `entries`. */
+int csr_allocate(struct csr *matrix, int32_t rows, int32_t columns, size_t entries, struct error *err);
+int csr_identity(struct csr *matrix, int32_t size, struct error *err);
+size_t csr_entries(const struct csr *matrix);
+/* Whether the offsets rise from 0 to `entries` and every column is in range. */
+bool csr_is_sound(const struct csr *matrix, size_t entries);
+void csr_release(struct csr *matrix);
+
+/* A counting sort into rows. Call csr_count for each entry, csr_start_filling, csr_place for each entry, then
+ * csr_finish_filling. Entries keep their order within a row. csr_place returns the entry's position. */
+static inline void csr_count(struct csr *matrix, int32_t row) {
+    matrix->row_start[row + 1]++;
+}
+void csr_start_filling(struct csr *matrix);
+static inline int64_t csr_place(struct csr *matrix, int32_t row, int32_t column, float value) {
+    int64_t at = matrix->row_start[row]++;
+    matrix->column[at] = column;
+    matrix->value[at] = value;
+    return at;
+}
+void csr_finish_filling(struct csr *matrix);
+
+/* Cells in any order, gathered while reading. */
+struct cell_list {
+    struct cell {
+        int32_t row, column;
+        float value;
+    } * items;
+    size_t count, capacity;
+};
+
+int cell_list_add(struct cell_list *cells, int32_t row, int32_t column, float value, struct error *err);
+void cell_list_release(struct cell_list *cells);
+/* Columns come out sorted, repeated cells are added up and zeros dropped. Reorders `cells`, which must be in range. */
+int csr_from_cells(struct csr *matrix, int32_t rows, int32_t columns, struct cell_list *cells, struct error *err);
+
+#endif

@@ -1,0 +1,112 @@
+#include "tensor/tensor.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+int tensor_resize(struct tensor *tensor, enum dtype dtype, struct shape shape, struct error *err) {
+    if (!shape_is_valid(&shape) || !dtype_size(dtype))
+        return error_set(err, NULL, "cannot hold a %s tensor of shape %s", dtype_name(dtype),
+                         shape_format(&shape).text);
+    size_t bytes = MAX(shape_count(&shape) * dtype_size(dtype), 1);
+    if (bytes > tensor->capacity) {
+        tensor_release(tensor);
+        if (!(tensor->data = alloc_aligned(bytes, err)))
+            return -1;
+        tensor->capacity = bytes;
+    }
+    tensor->dtype = dtype;
+    tensor->shape = shape;
+    tensor->pattern = NULL;
+    return 0;
+}
+
+int tensor_copy(struct tensor *target, const struct tensor *source, struct error *err) {
+    if (tensor_resize(target, source->dtype, source->shape, err) < 0)
+        return -1;
+    if (tensor_bytes(source))
+        memmove(target->data, source->data, tensor_bytes(source));
+    return 0;
+}
+
+struct tensor tensor_view(enum dtype dtype, struct shape shape, const void *data) {
+    return (struct tensor){.dtype = dtype, .shape = shape, .data = (void *)data};
+}
+
+struct tensor tensor_borrow(const struct tensor *tensor) {
+    struct tensor view = *tensor;
+    view.capacity = 0;
+    return view;
+}
+
+void tensor_release(struct tensor *tensor) {
+    if (tensor->capacity)
+        free(tensor->data);
+    *tensor = (struct tensor){0};
+}
+
+size_t tensor_count(const struct tensor *tensor) {
+    return shape_count(&tensor->shape);
+}
+
+size_t tensor_bytes(const struct tensor *tensor) {
+    return tensor_count(tensor) * dtype_size(tensor->dtype);
+}
+
+bool tensor_is_finite(const struct tensor *tensor) {
+    size_t count = tensor->dtype == DTYPE_FLOAT32 ? tensor_count(tensor) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(tensor->f32[i]))
+            return false;
+    return true;
+}
+
+bool tensor_is_real(const struct tensor *tensor) {
+    return tensor->dtype == DTYPE_FLOAT32 || tensor->dtype == DTYPE_FLOAT64;
+}
+
+bool tensor_is_integer(const struct tensor *tensor) {
+    return tensor->dtype == DTYPE_INT32 || tensor->dtype == DTYPE_INT64;
+}
+
+double tensor_real_at(const struct tensor *tensor, size_t at) {
+    if (tensor_is_integer(tensor))
+        return (double)tensor_integer_at(tensor, at);
+    return tensor->dtype == DTYPE_FLOAT32 ? tensor->f32[at] : tensor->f64[at];
+}
+
+int64_t tensor_integer_at(const struct tensor *tensor, size_t at) {
+    return tensor->dtype == DTYPE_INT32 ? tensor->i32[at] : tensor->i64[at];
+}
+
+void tensor_set_real(struct tensor *tensor, size_t at, double value) {
+    if (tensor->dtype == DTYPE_FLOAT32)
+        tensor->f32[at] = (float)value;
+    else if (tensor->dtype == DTYPE_FLOAT64)
+        tensor->f64[at] = value;
+    else if (tensor->dtype == DTYPE_INT32)
+        tensor->i32[at] = isnan(value) ? 0 : (int32_t)fmin(fmax(value, INT32_MIN), INT32_MAX);
+    else
+        tensor->i64[at] = isnan(value) ? 0 : value >= 0x1p63 ? INT64_MAX : (int64_t)fmax(value, -0x1p63);
+}
+
+void tensor_set_integer(struct tensor *tensor, size_t at, int64_t value) {
+    if (tensor->dtype == DTYPE_INT32)
+        tensor->i32[at] = (int32_t)value;
+    else if (tensor->dtype == DTYPE_INT64)
+        tensor->i64[at] = value;
+    else
+        tensor_set_real(tensor, at, (double)value);
+}
+
+int tensor_to_shape(const struct tensor *dims, struct shape *shape, struct error *err) {
+    if (!tensor_is_integer(dims) || dims->shape.rank != 1 || dims->shape.dims[0] > SHAPE_MAX_RANK)
+        return error_set(err, NULL, "a shape must be a vector of at most %d integers, not %s %s", SHAPE_MAX_RANK,
+                         dtype_name(dims->dtype), shape_format(&dims->shape).text);
+    *shape = (struct shape){.rank = (int)dims->shape.dims[0]};
+    for (int axis = 0; axis < shape->rank; axis++)
+        shape->dims[axis] = tensor_integer_at(dims, (size_t)axis);
+    return 0;
+}
