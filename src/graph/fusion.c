@@ -1,0 +1,76 @@
+#include "graph/fusion.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "graph/builder.h"
+
+const struct function *fusion_define(struct graph *graph, const struct op_def *op, struct error *err) {
+    const struct function *existing = graph_find_function(graph, op->name);
+    if (existing)
+        return existing;
+    struct function *function = graph_add_function(graph, op->name, op_input_count(op), op_output_count(op), err);
+    if (!function)
+        return NULL;
+    struct builder builder = {.graph = &function->body, .err = err};
+    struct port arguments[OP_MOST_INPUTS], results[OP_MOST_OUTPUTS];
+    for (size_t i = 0; i < function->argument_count; i++)
+        arguments[i] =
+            build_placeholder(&builder, op->inputs[i].name, op->inputs[i].dtype, (struct shape){.rank = SHAPE_UNKNOWN});
+    op->body(&builder, arguments, results);
+    for (size_t i = 0; i < function->result_count; i++)
+        function->results[i] = (struct function_result){op->outputs[i].name, op->outputs[i].dtype, results[i]};
+    return builder.failed ? NULL : function;
+}
+
+/* TensorFlow adds default attributes when it saves a graph, and strips them on request, so an attribute that only
+ * one side has is accepted unless it switches something on. */
+static bool attrs_agree(const struct node *one, const struct node *other) {
+    for (size_t i = 0; i < one->attr_count; i++) {
+        const struct attr *attr = &one->attrs[i], *twin = node_attr(other, attr->name, attr->kind);
+        if (twin ? !attr_equal(attr, twin) : attr->kind == ATTR_TENSOR || (attr->kind == ATTR_BOOL && attr->integer))
+            return false;
+    }
+    return true;
+}
+
+/* `twins[n]` is the node of `theirs` that must equal our node n, or -1 while none is known. */
+static bool pair_ports(struct port ours, struct port theirs, int32_t *twins) {
+    if (twins[ours.node] < 0)
+        twins[ours.node] = theirs.node;
+    return twins[ours.node] == theirs.node && ours.output == theirs.output;
+}
+
+static bool same_function(const struct function *ours, const struct function *theirs, int32_t *twins) {
+    bool same = ours->argument_count == theirs->argument_count && ours->result_count == theirs->result_count;
+    for (size_t n = 0; n < ours->body.names.count; n++)
+        twins[n] = n < ours->argument_count ? (int32_t)n : -1;
+    for (size_t i = 0; same && i < ours->result_count; i++)
+        same = pair_ports(ours->results[i].port, theirs->results[i].port, twins);
+    /* Our nodes follow their inputs, so going backwards meets each after everything that uses it. */
+    for (size_t n = ours->body.names.count; same && n-- > ours->argument_count;) {
+        if (twins[n] < 0)
+            continue;
+        const struct node *a = &ours->body.nodes[n], *b = &theirs->body.nodes[twins[n]];
+        same = a->op == b->op && a->input_count == b->input_count && attrs_agree(a, b) && attrs_agree(b, a);
+        for (size_t i = 0; same && i < a->input_count; i++)
+            same = pair_ports(a->inputs[i], b->inputs[i], twins);
+    }
+    return same;
+}
+
+int fusion_recognise(const struct function *function, const struct op_def **op, struct error *err) {
+    const struct op_def *candidate = op_find(function->name);
+    *op = NULL;
+    if (!candidate || !candidate->body)
+        return 0;
+    struct graph library = {0};
+    const struct function *ours = fusion_define(&library, candidate, err);
+    int32_t *twins = ours ? alloc_array(ours->body.names.count, sizeof *twins, err) : NULL;
+    int rc = twins ? 0 : -1;
+    if (twins && same_function(ours, function, twins))
+        *op = candidate;
+    free(twins);
+    graph_release(&library);
+    return rc;
+}

@@ -1,0 +1,18 @@
+/* TensorFlow passes a sparse matrix as three tensors; kernels want compressed rows. */
+#ifndef GAE_GRAPH_OPS_SPARSE_INPUT_H
+#define GAE_GRAPH_OPS_SPARSE_INPUT_H
+
+#include "graph/op.h"
+
+/* Positions among the call's inputs. */
+struct sparse_input {
+    size_t indices, values, shape;
+};
+
+/* Set `matrix` to a view of that input, or of its transpose. A sparse feed is used as it is where possible. Otherwise
+ * the sorted form is kept in the call's state, and redone only for inputs that changed. */
+int sparse_input_read(struct op_call *call, struct sparse_input input, bool transposed, struct csr *matrix);
+/* The op's release_state. */
+void sparse_input_release(void *state);
+
+#endif

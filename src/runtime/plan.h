@@ -1,0 +1,24 @@
+/* A plan is one Session.run, prepared once and repeated: only the nodes that are needed, in order. Nodes that depend
+ * on feeds alone run again only when a feed changes, and the others share memory through the session's pool. */
+#ifndef GAE_RUNTIME_PLAN_H
+#define GAE_RUNTIME_PLAN_H
+
+#include "runtime/session.h"
+
+struct plan;
+
+struct plan_request {
+    const struct port *fetches;
+    size_t fetch_count;
+    const int32_t *targets; /* nodes to run for their effects */
+    size_t target_count;
+};
+
+/* Fails on a cycle, a missing feed or an op that we lack. Free the plan before its session. */
+struct plan *plan_create(struct session *session, struct plan_request request, struct error *err);
+int plan_run(struct plan *plan, struct error *err);
+/* Valid until the plan runs again. One that is a view of a variable shows its latest value. */
+const struct tensor *plan_result(const struct plan *plan, size_t fetch);
+void plan_free(struct plan *plan);
+
+#endif

@@ -1,0 +1,36 @@
+/* The state that outlives a run of a graph: its variables, its feeds and spare memory. plan.h runs it. */
+#ifndef GAE_RUNTIME_SESSION_H
+#define GAE_RUNTIME_SESSION_H
+
+#include "graph/op.h"
+
+struct feed {
+    struct port port;
+    struct tensor value;
+    int64_t dims[2]; /* the value of a sparse feed's shape */
+    struct feed *next;
+};
+
+/* A zeroed session is safe to release. */
+struct session {
+    const struct graph *graph;
+    struct cpu cpu;
+    bool fusion;              /* false runs a fused op's body instead of its kernel */
+    struct tensor *variables; /* by node number; DTYPE_INVALID until initialised */
+    struct feed *feeds;
+    uint64_t feed_version;
+    struct tensor_pool pool;
+    struct tensor scratch;
+};
+
+/* `graph` is borrowed, and must not change while the session lives. */
+int session_open(struct session *session, const struct graph *graph, struct cpu cpu, struct error *err);
+/* Bind or rebind a tensor. Its memory is borrowed, and results that depend on feeds alone are kept between runs, so
+ * feed it again after changing it. Plans see only those tensors as fed that were when they were made. */
+int session_feed(struct session *session, struct port port, struct tensor value, struct error *err);
+/* Bind NAME/indices, NAME/values and NAME/shape to `matrix`, without building the 64-bit index pairs. */
+int session_feed_sparse(struct session *session, const char *name, const struct csr *matrix, struct error *err);
+struct feed *session_find_feed(const struct session *session, struct port port);
+void session_release(struct session *session);
+
+#endif
