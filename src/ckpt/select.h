@@ -1,0 +1,25 @@
+/* Choosing a checkpoint's tensors by the user's patterns. */
+#ifndef GAE_CKPT_SELECT_H
+#define GAE_CKPT_SELECT_H
+
+#include "base/cli.h"
+#include "tfio/checkpoint.h"
+
+/* A checkpoint and the tensors that a command works on. A zeroed value is closed. */
+struct selection {
+    struct checkpoint checkpoint;
+    const struct stored_tensor **tensors; /* in name order */
+    size_t count;
+};
+
+/* Mark the tensors that `pattern` matches. That it matches none is an error, which shows the nearest names. */
+int select_pattern(const struct checkpoint *checkpoint, const char *pattern, bool *chosen, struct error *err);
+/* Open `given` and choose the tensors that any of `patterns` matches; all if there is none. Close it after a failure
+ * too. */
+int selection_open(struct selection *selection, const char *given, const struct cli_list *patterns, struct error *err);
+void selection_close(struct selection *selection);
+
+/* Print a name so that control characters cannot drive the terminal or break a line. Returns the bytes printed. */
+int print_name(const char *name);
+
+#endif
