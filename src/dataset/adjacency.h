@@ -1,0 +1,19 @@
+/* The matrices that a model is fed. */
+#ifndef GAE_DATASET_ADJACENCY_H
+#define GAE_DATASET_ADJACENCY_H
+
+#include "dataset/dataset.h"
+
+enum edge_scope { TRAINING_EDGES, ALL_EDGES };
+
+/* A zeroed value is safe to release. */
+struct adjacency {
+    struct csr target;      /* A + I */
+    struct csr propagation; /* D^-1/2 (A + I) D^-1/2; shares the target's pattern */
+};
+
+int adjacency_build(const struct dataset *dataset, enum edge_scope scope, struct adjacency *adjacency,
+                    struct error *err);
+void adjacency_release(struct adjacency *adjacency);
+
+#endif

@@ -1,0 +1,173 @@
+#include "dataset/readers/pickle_matrix.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "tensor/shape.h"
+
+struct array {
+    char kind; /* NumPy's: f, i, u or b */
+    size_t item_size;
+    bool column_major;
+    struct shape shape;
+    struct bytes data;
+};
+
+/* Under protocol 2, Python 3 writes bytes as text whose characters are their values. */
+static bool read_bytes(const struct pickle_value *value, struct arena *arena, struct bytes *bytes) {
+    *bytes = value && value->kind == PICKLE_BYTES ? value->bytes : (struct bytes){0};
+    if (!value || value->kind != PICKLE_CALL || pickle_is(value, "bytes"))
+        return value && (value->kind == PICKLE_BYTES || value->kind == PICKLE_CALL);
+    const struct pickle_value *text = pickle_is(value, "encode") ? pickle_item(value->arguments, 0) : NULL;
+    struct error ignored;
+    char *decoded = text ? arena_array(arena, text->bytes.size, 1, &ignored) : NULL;
+    for (size_t i = 0; decoded && i < text->bytes.size; i++) {
+        unsigned lead = (unsigned char)text->bytes.data[i];
+        bool is_pair = lead >= 0x80 && i + 1 < text->bytes.size;
+        decoded[bytes->size++] = (char)(is_pair ? lead << 6 | (text->bytes.data[++i] & 0x3FU) : lead);
+    }
+    bytes->data = decoded;
+    return decoded != NULL;
+}
+
+static bool read_dtype(const struct pickle_value *dtype, struct array *array) {
+    static const char *const CODES[] = {"f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"};
+    if (!pickle_is(dtype, "dtype") || pickle_is(pickle_item(dtype->state, 1), ">"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(CODES); i++) {
+        if (pickle_is(pickle_item(dtype->arguments, 0), CODES[i])) {
+            array->kind = CODES[i][0];
+            array->item_size = (size_t)(CODES[i][1] - '0');
+            return true;
+        }
+    }
+    return false;
+}
+
+static double element(const struct array *array, size_t index) {
+    union {
+        uint64_t bits;
+        float single;
+        double wide;
+    } item = {0};
+    unsigned unused_bits = 64 - 8 * (unsigned)array->item_size;
+    memcpy(&item, array->data.data + index * array->item_size, array->item_size);
+    if (array->kind == 'f')
+        return array->item_size == sizeof(float) ? item.single : item.wide;
+    return array->kind == 'i' ? (double)((int64_t)(item.bits << unused_bits) >> unused_bits) : (double)item.bits;
+}
+
+bool pickle_integer(const struct pickle_value *value, struct arena *arena, int64_t *integer) {
+    struct array scalar;
+    if (value && value->kind == PICKLE_INTEGER) {
+        *integer = value->integer;
+        return true;
+    }
+    if (!pickle_is(value, "scalar") || !read_dtype(pickle_item(value->arguments, 0), &scalar) || scalar.kind == 'f' ||
+        !read_bytes(pickle_item(value->arguments, 1), arena, &scalar.data) || scalar.data.size != scalar.item_size)
+        return false;
+    *integer = (int64_t)fmin(element(&scalar, 0), 0x1p62);
+    return true;
+}
+
+static bool read_shape(const struct pickle_value *dims, int rank, struct arena *arena, struct shape *shape) {
+    *shape = (struct shape){.rank = rank};
+    for (int axis = 0; axis < rank; axis++)
+        if (!pickle_integer(pickle_item(dims, (size_t)axis), arena, &shape->dims[axis]))
+            return false;
+    return !pickle_item(dims, (size_t)rank) && shape_is_valid(shape);
+}
+
+static bool read_array(const struct pickle_value *value, int rank, struct arena *arena, struct array *array) {
+    /* _reconstruct has the state (version, shape, dtype, column-major, data); _frombuffer takes (data, dtype, shape,
+     * order). */
+    bool buffered = pickle_is(value, "_frombuffer");
+    if (!buffered && !pickle_is(value, "_reconstruct"))
+        return false;
+    const struct pickle_value *parts = buffered ? value->arguments : value->state, *order = pickle_item(parts, 3);
+    array->column_major = order && (order->integer || pickle_is(order, "F"));
+    return read_dtype(pickle_item(parts, buffered ? 1 : 2), array) &&
+           read_shape(pickle_item(parts, buffered ? 2 : 1), rank, arena, &array->shape) &&
+           read_bytes(pickle_item(parts, buffered ? 0 : 4), arena, &array->data) &&
+           array->data.size == shape_count(&array->shape) * array->item_size;
+}
+
+static const struct pickle_value *field(const struct pickle_value *object, const char *name) {
+    const struct pickle_value *fields = object->state;
+    for (size_t i = 0; fields && i + 1 < fields->count; i += 2)
+        if (pickle_is(fields->items[i], name))
+            return fields->items[i + 1];
+    return NULL;
+}
+
+static int malformed(struct error *err) {
+    return error_set(err, "download the file again", "it does not hold a sound NumPy array or SciPy CSR matrix");
+}
+
+static int set_size(struct loose_matrix *matrix, const struct shape *shape, struct error *err) {
+    if (shape->dims[0] > MOST_NODES || shape->dims[1] > MOST_FEATURE_COLUMNS)
+        return error_set(err, "use a part of the data", "a matrix of shape %s is over the limit",
+                         shape_format(shape).text);
+    matrix->rows = (int32_t)shape->dims[0];
+    matrix->columns = (int32_t)shape->dims[1];
+    return 0;
+}
+
+static int add_cell(struct loose_matrix *matrix, int32_t row, int32_t column, double value, struct error *err) {
+    if (!(fabs(value) <= FLT_MAX))
+        return error_set(err, "fill or remove it", "row %d, column %d is not a finite number", row, column);
+    return value == 0 ? 0 : cell_list_add(&matrix->cells, row, column, (float)value, err);
+}
+
+static int read_sparse(const struct pickle_value *value, struct arena *arena, struct loose_matrix *matrix,
+                       struct error *err) {
+    struct array data, indices, starts;
+    struct shape shape;
+    if (!read_shape(field(value, "_shape"), 2, arena, &shape) || !read_array(field(value, "data"), 1, arena, &data) ||
+        !read_array(field(value, "indices"), 1, arena, &indices) ||
+        !read_array(field(value, "indptr"), 1, arena, &starts) || starts.shape.dims[0] != shape.dims[0] + 1 ||
+        data.shape.dims[0] != indices.shape.dims[0])
+        return malformed(err);
+    if (set_size(matrix, &shape, err) < 0)
+        return -1;
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        double begin = element(&starts, (size_t)row), end = element(&starts, (size_t)row + 1);
+        if (!(begin >= 0 && begin <= end && end <= (double)data.shape.dims[0]))
+            return malformed(err);
+        for (size_t at = (size_t)begin; at < (size_t)end; at++) {
+            double column = element(&indices, at);
+            if (!(column >= 0 && column < matrix->columns))
+                return malformed(err);
+            if (add_cell(matrix, row, (int32_t)column, element(&data, at), err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static int read_dense(const struct pickle_value *value, struct arena *arena, struct loose_matrix *matrix,
+                      struct error *err) {
+    struct array array;
+    if (!read_array(value, 2, arena, &array))
+        return malformed(err);
+    if (set_size(matrix, &array.shape, err) < 0)
+        return -1;
+    size_t rows = (size_t)matrix->rows, columns = (size_t)matrix->columns;
+    for (size_t at = 0; at < rows * columns; at++)
+        if (add_cell(matrix, (int32_t)(array.column_major ? at % rows : at / columns),
+                     (int32_t)(array.column_major ? at / rows : at % columns), element(&array, at), err) < 0)
+            return -1;
+    return 0;
+}
+
+int pickle_read_matrix(const char *path, struct loose_matrix *matrix, struct error *err) {
+    struct arena arena = {0};
+    const struct pickle_value *value = pickle_read(path, &arena, err);
+    bool is_sparse = pickle_is(value, "csr_matrix") || pickle_is(value, "csr_array");
+    int rc = value ? (is_sparse ? read_sparse : read_dense)(value, &arena, matrix, err) : -1;
+    if (value && rc < 0)
+        error_wrap(err, "'%s'", path);
+    arena_release(&arena);
+    return rc;
+}
