@@ -1,0 +1,79 @@
+# The stages after `prepare`. They take their settings from RUN alone.
+
+STATUS_STOPPED=75
+
+stage_train() {
+    local status=0
+    open_run
+    COMMAND=("$BIN/gae-train" --meta "$RUN/model.meta" --data "$RUN/dataset.h5" --dir "$RUN/checkpoints")
+    # restored/ already has the optimizer that RESTORE_FLAGS asked for, fresh or kept.
+    [[ ${SET[kind]} == pretrain ]] || COMMAND+=(--restore "$RUN/restored/model.ckpt-0" --keep-optimizer)
+    add_option STEPS --steps
+    add_option SEED --seed
+    add_option THREADS --threads
+    add_option DEVICE --device
+    add_flags TRAIN_FLAGS
+    logged "$RUN/logs/train.log" "${COMMAND[@]}" >/dev/null || status=$?
+    ((status == 0 || status == STATUS_STOPPED || status > 128)) || bring_results_back
+    return "$status"
+}
+
+stage_resave() {
+    open_run
+    logged "$RUN/logs/resave.log" "$BIN/gae-resave" "$RUN/checkpoints" "$RUN/final"
+}
+
+# Of everything that the evaluation read and wrote.
+evaluation_digest() {
+    local file
+    {
+        printf '%s\n' "${SET[EVAL_FLAGS]}" "${SET[start]}"
+        for file in dataset.h5 final/model.ckpt.{index,meta,data-00000-of-00001} metrics.json embeddings.h5; do
+            file_digest "$RUN/$file"
+        done
+    } | digest
+}
+
+# RUN/.evaluated holds that digest, then what gae-eval printed.
+stage_evaluate() {
+    local checkpoint status=0 stamp
+    open_run
+    stamp=$RUN/.evaluated checkpoint=$RUN/final
+    [[ ${SET[kind]} != embed ]] || checkpoint=${SET[CKPT]}
+    [[ -e $checkpoint || ${SET[kind]} == embed ]] ||
+        fail "'$RUN' has no final checkpoint yet" "run: $(spell_make 'retrain resave evaluate')"
+    # Files that EVAL_FLAGS asks for lie outside RUN, where we cannot tell whether they are still whole.
+    if [[ ! -f $stamp || $(head -n 1 -- "$stamp") != "$(evaluation_digest)" || ${SET[EVAL_FLAGS]} =~ --embeddings|--output ]]; then
+        COMMAND=("$BIN/gae-eval" --checkpoint "$checkpoint" --data "$RUN/dataset.h5" --output "$RUN/metrics.json")
+        COMMAND+=(--embeddings "$RUN/embeddings.h5")
+        add_option THREADS --threads
+        add_option DEVICE --device
+        add_flags EVAL_FLAGS
+        trap 'rm -f -- "$RUN/.scores"' EXIT
+        logged "$RUN/logs/evaluate.log" "${COMMAND[@]}" >"$RUN/.scores" || status=$?
+        ((status == 0)) || { bring_results_back && exit "$status"; }
+        cat -- "$RUN/.scores" >>"$RUN/logs/evaluate.log"
+        publish_text "$stamp" "$(evaluation_digest && cat -- "$RUN/.scores")"
+    fi
+    rm -rf -- "${RUN:?}/$PREVIOUS"
+    tail -n +2 -- "$stamp"
+    [[ ${SET[EVAL_FLAGS]} != *--json* ]] || return 0
+    [[ ${SET[kind]} == embed ]] || printf 'model       %s\n' "$RUN/final/model.ckpt"
+    printf 'embeddings  %s\nscores      %s\n' "$RUN/embeddings.h5" "$RUN/metrics.json"
+}
+
+stage_rename() {
+    local key
+    COMMAND=("$BIN/gae-rename")
+    for key in CKPT OUT; do
+        is_given "$key" || fail "$key is missing" "for example: make rename CKPT=runs/pretrain OUT=renamed/ ADD_PREFIX=old/"
+        argument "$key"
+        user_path "$REPLY"
+        COMMAND+=("$REPLY")
+    done
+    check_arguments
+    ! is_given ADD_PREFIX || COMMAND+=(--add-prefix "$GAE_ARG_ADD_PREFIX")
+    [[ ${GAE_ARG_FORCE-} != 1 ]] || COMMAND+=(--force)
+    split_words RENAME_FLAGS "${GAE_ARG_RENAME_FLAGS-}"
+    exec "${COMMAND[@]}" "${WORDS[@]}"
+}

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# setup.sh [lint|python]: install the missing dependencies with apt. Without an argument, those to build and test.
+set -euo pipefail
+
+# PACKAGE:command:NAME or PACKAGE:library:PKG_CONFIG_NAME
+case ${1:-build} in
+build)
+    needs=(build-essential:command:cc pkg-config:command:pkg-config protobuf-c-compiler:command:protoc-c
+        libprotobuf-c-dev:library:libprotobuf-c libhdf5-dev:library:hdf5 libopenblas-dev:library:openblas
+        libjansson-dev:library:jansson libisal-dev:library:libisal libsnappy-dev:library:snappy zlib1g-dev:library:zlib
+        libzip-dev:library:libzip libmatio-dev:library:matio nettle-dev:library:nettle liblbfgs-dev:library:liblbfgs
+        libpcre2-dev:library:libpcre2-8 libcmocka-dev:library:cmocka util-linux:command:flock bats:command:bats
+        jq:command:jq hdf5-tools:command:h5dump)
+    ;;
+lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck libomp-dev:package:libomp-dev) ;;
+python) needs=(python3-venv:package:python3-venv) ;;
+*)
+    echo "usage: setup.sh [lint|python]" >&2
+    exit 2
+    ;;
+esac
+
+is_present() {
+    case $1 in
+    command) command -v "$2" ;;
+    library) pkg-config --exists "$2" ;;
+    package) ! command -v dpkg-query || [[ $(dpkg-query -W -f '${db:Status-Status}' "$2") == installed ]] ;;
+    esac &>/dev/null
+}
+
+missing=()
+for need in "${needs[@]}"; do
+    IFS=: read -r package kind name <<<"$need"
+    is_present "$kind" "$name" || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-true}" >/dev/null; then
+    echo "setup: error: packages are missing, and installing them needs apt-get and root" >&2
+    echo "hint: install these, or your system's equivalents: ${missing[*]}" >&2
+    exit 1
+fi
+echo "installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq || echo "warning: could not refresh every package list; trying those at hand" >&2
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"

@@ -1,0 +1,106 @@
+# Builds and lints the C code. The top Makefile runs this from the repository's root.
+
+CFLAGS ?= -O2 -g
+ifeq ($(SANITIZE),1)
+BUILD := build/sanitize
+BIN := $(BUILD)/bin
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+BUILD := build/release
+BIN := bin
+endif
+
+PACKAGES := libprotobuf-c hdf5 openblas jansson libisal snappy zlib libzip matio nettle liblbfgs libpcre2-8
+MISSING := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null || echo $$p; done)
+ifneq ($(MISSING),)
+$(error libraries are missing: $(MISSING). hint: run 'make setup')
+endif
+
+# Initialisers that leave their last fields zero are idiom here.
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
+INCLUDES := -Isrc -isystem $(BUILD)/generated $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fopenmp -fno-math-errno
+FLAGS := $(LANGUAGE) $(INCLUDES) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(FLAGS) $(if $(filter 1,$(WERROR)),-Werror) -MMD -MP -c $< -o $@
+# With one static library and --as-needed, each program loads only the shared libraries that it uses.
+LINK = $(CC) -fopenmp $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(LIBRARIES) -o $@
+LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lm
+
+# src/kernels/simd is compiled once for each instruction set; nothing else gets their flags.
+ISAS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2)
+ISA_FLAGS_avx2 := -mavx2 -mfma
+
+SCHEMAS := $(wildcard proto/*.proto)
+GENERATED := $(SCHEMAS:proto/%.proto=$(BUILD)/generated/%.pb-c.c)
+SIMD_SOURCES := $(wildcard src/kernels/simd/*.c)
+TOOL_SOURCES := $(wildcard src/tools/*.c)
+LIBRARY_SOURCES := $(filter-out $(SIMD_SOURCES) $(TOOL_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
+UNIT_SOURCES := $(wildcard test/unit/test_*.c)
+LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:.c=.o) \
+                   $(foreach isa,$(ISAS),$(SIMD_SOURCES:src/kernels/simd/%.c=$(BUILD)/$(isa)/%.o))
+LIBRARY := $(BUILD)/libgae.a
+
+ifneq ($(V),1)
+.SILENT:
+endif
+.SUFFIXES:
+.SECONDARY:
+.DELETE_ON_ERROR:
+.PHONY: programs unit-tests lint-c always
+
+programs: $(TOOL_SOURCES:src/tools/%.c=$(BIN)/%)
+	@:
+unit-tests: $(UNIT_SOURCES:test/unit/%.c=$(BUILD)/unit/%)
+	@:
+
+# Rewritten only when the flags change, which then rebuilds everything.
+export BUILD_FLAGS_NOW := $(CC) $(FLAGS) $(LDFLAGS)
+$(BUILD)/flags: always
+	mkdir -p $(@D)
+	[ "$$(cat $@ 2>/dev/null)" = "$$BUILD_FLAGS_NOW" ] || { echo "compiling into $(BIN)/" >&2; echo "$$BUILD_FLAGS_NOW" >$@; }
+
+$(BUILD)/generated/%.pb-c.c: proto/%.proto
+	mkdir -p $(@D)
+	protoc-c -Iproto --c_out=$(@D) $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c $(GENERATED) $(BUILD)/flags
+	$(COMPILE)
+
+# The generated headers count as system headers, which -MMD leaves out, so every object depends on them.
+$(BUILD)/%.o: %.c $(GENERATED) $(BUILD)/flags
+	mkdir -p $(@D)
+	$(COMPILE)
+
+define isa_rule
+$(BUILD)/$1/%.o: src/kernels/simd/%.c $(BUILD)/flags
+	mkdir -p $$(@D)
+	$$(COMPILE) -O3 -DISA_$1 $(ISA_FLAGS_$1)
+endef
+$(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BIN)/%: $(BUILD)/src/tools/%.o $(LIBRARY)
+	mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/test/unit/support.o $(LIBRARY)
+	mkdir -p $(@D)
+	$(LINK) -lcmocka
+
+TIDIED := $(LIBRARY_SOURCES) $(SIMD_SOURCES) $(TOOL_SOURCES) $(wildcard test/unit/*.c)
+HEADERS := $(wildcard src/*/*.h src/*/*/*.h test/unit/*.h)
+lint-c: $(TIDIED:%.c=$(BUILD)/tidy/%.ok)
+	clang-format --dry-run -Werror $(TIDIED) $(HEADERS)
+
+$(BUILD)/tidy/%.ok: %.c $(HEADERS) $(GENERATED) .clang-tidy
+	mkdir -p $(@D)
+	$(CC) $(FLAGS) -Werror -fsyntax-only $<
+	clang-tidy --quiet $< -- $(LANGUAGE) $(INCLUDES) $(WARNINGS) \
+	    $(if $(filter $(SIMD_SOURCES),$<),$(if $(filter avx2,$(ISAS)),-DISA_avx2 $(ISA_FLAGS_avx2))) >$@.log 2>&1 || \
+	    { cat $@.log; exit 1; }
+	touch $@
+
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -1,0 +1,24 @@
+/* Which of a dataset's feature columns are which of a model's. */
+#ifndef GAE_MODEL_ALIGNMENT_H
+#define GAE_MODEL_ALIGNMENT_H
+
+#include "dataset/dataset.h"
+
+/* A zeroed value is safe to release. */
+struct alignment {
+    int32_t *known_as; /* for each of the data's columns: the model's column, or -1 */
+    size_t matched;
+    bool by_name;
+    bool is_identity;
+};
+
+/* Match by name where both sides have names, else by position, which needs equal widths unless `by_position` insists.
+ * When nothing can be matched, the message says why and the caller adds the remedy. */
+int alignment_find(const struct feature_space *model, const struct feature_space *data, bool by_position,
+                   struct alignment *alignment, struct error *err);
+/* Tell the user what was matched, unless everything was. `fate` says what happens to the data's other columns. */
+void alignment_report(const struct alignment *alignment, const struct feature_space *model,
+                      const struct feature_space *data, const char *fate);
+void alignment_release(struct alignment *alignment);
+
+#endif

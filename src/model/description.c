@@ -1,0 +1,106 @@
+#include "model/description.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "tfio/wire.h"
+
+#define MODEL_COLLECTION "gae/model"
+#define FEATURE_NAMES_COLLECTION "gae/feature_names"
+enum { FORMAT_VERSION = 1 };
+
+json_t *collection_get_json(const struct meta_graph *meta, const char *key, struct error *err) {
+    const Tf__BytesList *list = meta_graph_blobs(meta, key);
+    /* A graph that TensorFlow imported twice has the document twice. */
+    const ProtobufCBinaryData *text = list && list->n_value ? &list->value[list->n_value - 1] : NULL;
+    json_t *value = text && text->len ? json_loadb((const char *)text->data, text->len, 0, NULL) : NULL;
+    if (!value)
+        error_set(err, DAMAGE_HINT, "'%s' is truncated or corrupt: its collection '%s' is unreadable", meta->origin,
+                  key);
+    return value;
+}
+
+int collection_set_json(struct meta_graph *meta, const char *key, json_t *value, struct error *err) {
+    char *text = value ? json_dumps(value, JSON_COMPACT) : NULL;
+    int rc =
+        text ? meta_graph_set_blobs(meta, key, &(struct bytes){text, strlen(text)}, 1, err) : error_out_of_memory(err);
+    free(text);
+    json_decref(value);
+    return rc;
+}
+
+bool description_present(const struct meta_graph *meta) {
+    return meta_graph_blobs(meta, MODEL_COLLECTION) || meta_graph_blobs(meta, ROLES_COLLECTION);
+}
+
+static int read_document(const struct meta_graph *meta, json_t *document, struct description *description,
+                         struct error *err) {
+    json_int_t version = json_integer_value(json_object_get(document, "format_version")), width, seed;
+    json_t *config;
+    const char *kind;
+    if (version > FORMAT_VERSION)
+        return error_set(err, "upgrade these tools", "'%s' has format version %lld, but this program reads up to %d",
+                         meta->origin, version, FORMAT_VERSION);
+    if (json_unpack(document, "{s:o, s:{s:s, s:I}, s:{s:I, s:F, s:F}}", "config", &config, "features", "kind", &kind,
+                    "width", &width, "split", "seed", &seed, "val", &description->split.val, "test",
+                    &description->split.test) < 0 ||
+        width < 1 || width > MOST_FEATURE_COLUMNS || seed < 0)
+        return error_set(err, DAMAGE_HINT, "'%s' is corrupt: its description of the model is incomplete", meta->origin);
+    description->split.seed = seed;
+    description->features = (struct feature_space){FEATURES_UNNAMED, (size_t)width, NULL};
+    for (enum feature_kind other = FEATURES_NONE; other <= FEATURES_NAMED; other++)
+        if (text_equal(kind, feature_kind_name(other)))
+            description->features.kind = other;
+    return config_from_json(config, meta->origin, &description->config, err);
+}
+
+int description_read(const struct meta_graph *meta, struct description *description, struct error *err) {
+    *description = (struct description){0};
+    json_t *document = collection_get_json(meta, MODEL_COLLECTION, err);
+    int rc = document ? read_document(meta, document, description, err) : -1;
+    json_decref(document);
+    if (rc < 0 || description->features.kind == FEATURES_UNNAMED)
+        return rc;
+    description->features.names = &description->feature_names;
+    if (meta_graph_get_texts(meta, FEATURE_NAMES_COLLECTION, &description->feature_names, err) < 0)
+        return -1;
+    if (description->feature_names.count != description->features.width)
+        return error_set(err, DAMAGE_HINT, "'%s' is truncated or corrupt: it names %zu of its %zu feature columns",
+                         meta->origin, description->feature_names.count, description->features.width);
+    return 0;
+}
+
+int description_write(struct meta_graph *meta, const struct description *description, struct error *err) {
+    const struct feature_space *features = &description->features;
+    const struct split_rule *split = &description->split;
+    json_t *document = json_pack("{s:i, s:o, s:{s:s, s:I}, s:{s:I, s:f, s:f}}", "format_version", FORMAT_VERSION,
+                                 "config", config_to_json(&description->config), "features", "kind",
+                                 feature_kind_name(features->kind), "width", (json_int_t)features->width, "split",
+                                 "seed", (json_int_t)split->seed, "val", split->val, "test", split->test);
+    if (collection_set_json(meta, MODEL_COLLECTION, document, err) < 0)
+        return -1;
+    return features->names ? meta_graph_set_texts(meta, FEATURE_NAMES_COLLECTION, features->names, err) : 0;
+}
+
+int description_digest(const struct description *description, struct digest_text *text, struct error *err) {
+    struct buffer config = {0};
+    json_t *identity = config_identity(&description->config);
+    int rc = json_format(identity, &config, err);
+    struct digest digest = digest_start();
+    digest_add_string(&digest, buffer_text(&config));
+    digest_add_string(&digest, feature_kind_name(description->features.kind));
+    digest_add_integer(&digest, (int64_t)description->features.width);
+    if (description->features.names)
+        digest_add_names(&digest, description->features.names);
+    *text = digest_finish(&digest);
+    json_decref(identity);
+    buffer_release(&config);
+    return rc;
+}
+
+void description_release(struct description *description) {
+    names_release(&description->feature_names);
+    *description = (struct description){0};
+}

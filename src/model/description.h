@@ -1,0 +1,36 @@
+/* What makes our .meta files self-describing: collections whose keys start with "gae/". TensorFlow carries them
+ * through an import and a save. */
+#ifndef GAE_MODEL_DESCRIPTION_H
+#define GAE_MODEL_DESCRIPTION_H
+
+#include "dataset/dataset.h"
+#include "model/config.h"
+#include "tfio/meta_graph.h"
+
+/* Parallel lists: each variable's node, and its role, which a rename leaves alone. A weight's role is "layer_K" or
+ * "log_std"; a slot's is its weight's, a slash and its suffix. */
+#define VARIABLES_COLLECTION "gae/variables"
+#define ROLES_COLLECTION "gae/roles"
+#define INPUT_ROLE "layer_1"
+#define STEP_ROLE "global_step"
+
+/* Must not move once `features` points into it. A zeroed value is safe to release. */
+struct description {
+    struct config config;
+    struct feature_space features;
+    struct split_rule split;
+    struct names feature_names; /* what `features` points to after description_read */
+};
+
+bool description_present(const struct meta_graph *meta);
+int description_read(const struct meta_graph *meta, struct description *description, struct error *err);
+int description_write(struct meta_graph *meta, const struct description *description, struct error *err);
+/* Of the config's identity and the feature space: equal digests mean the same model. */
+int description_digest(const struct description *description, struct digest_text *digest, struct error *err);
+void description_release(struct description *description);
+
+/* A collection that holds one JSON document. The setter takes over the reference. */
+json_t *collection_get_json(const struct meta_graph *meta, const char *key, struct error *err);
+int collection_set_json(struct meta_graph *meta, const char *key, json_t *value, struct error *err);
+
+#endif

@@ -1,0 +1,52 @@
+#include "model/feeds.h"
+
+#include "model/network.h"
+
+static int move_columns(const struct csr *source, const struct alignment *alignment, size_t width, struct csr *moved,
+                        struct error *err) {
+    if (csr_allocate(moved, source->rows, (int32_t)width, csr_entries(source), err) < 0)
+        return -1;
+    int64_t kept = 0;
+    for (int32_t row = 0; row < source->rows; row++) {
+        for (int64_t at = source->row_start[row]; at < source->row_start[row + 1]; at++) {
+            moved->column[kept] = alignment->known_as[source->column[at]];
+            moved->value[kept] = source->value[at];
+            kept += moved->column[kept] >= 0;
+        }
+        moved->row_start[row + 1] = kept;
+    }
+    return 0;
+}
+
+int feeds_bind_features(struct feeds *feeds, const struct dataset *dataset, const struct alignment *alignment,
+                        size_t width, struct session *session, struct error *err) {
+    const struct csr *features = &dataset->features;
+    if (!features->columns) {
+        if (csr_identity(&feeds->own_features, features->rows, err) < 0)
+            return -1;
+        features = &feeds->own_features;
+    }
+    if (!alignment->is_identity) {
+        struct csr moved;
+        if (move_columns(features, alignment, width, &moved, err) < 0)
+            return -1;
+        csr_release(&feeds->own_features);
+        feeds->own_features = moved;
+        features = &feeds->own_features;
+    }
+    return session_feed_sparse(session, FEATURES_FEED, features, err);
+}
+
+int feeds_bind_edges(struct feeds *feeds, const struct dataset *dataset, enum edge_scope scope, struct session *session,
+                     struct error *err) {
+    adjacency_release(&feeds->adjacency);
+    if (adjacency_build(dataset, scope, &feeds->adjacency, err) < 0 ||
+        session_feed_sparse(session, PROPAGATION_FEED, &feeds->adjacency.propagation, err) < 0)
+        return -1;
+    return session_feed_sparse(session, TARGET_FEED, &feeds->adjacency.target, err);
+}
+
+void feeds_release(struct feeds *feeds) {
+    csr_release(&feeds->own_features);
+    adjacency_release(&feeds->adjacency);
+}

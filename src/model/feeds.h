@@ -1,0 +1,23 @@
+/* A dataset as the three sparse matrices that a model takes. */
+#ifndef GAE_MODEL_FEEDS_H
+#define GAE_MODEL_FEEDS_H
+
+#include "dataset/adjacency.h"
+#include "model/alignment.h"
+#include "runtime/session.h"
+
+/* Must not move, and must outlive the session's runs. A zeroed value is safe to release. */
+struct feeds {
+    struct csr own_features; /* unless the dataset's can be fed as they are */
+    struct adjacency adjacency;
+};
+
+/* Feed the features, moved to the `width` columns of the model; columns that it does not know are left out. */
+int feeds_bind_features(struct feeds *feeds, const struct dataset *dataset, const struct alignment *alignment,
+                        size_t width, struct session *session, struct error *err);
+/* Feed the edges, in place of any fed before. */
+int feeds_bind_edges(struct feeds *feeds, const struct dataset *dataset, enum edge_scope scope, struct session *session,
+                     struct error *err);
+void feeds_release(struct feeds *feeds);
+
+#endif

@@ -1,0 +1,11 @@
+/* Loading a graph for a checkpoint in the way that its own graph was loaded. */
+#ifndef GAE_MODEL_INHERIT_H
+#define GAE_MODEL_INHERIT_H
+
+#include "dataset/load.h"
+
+/* Fill the parts of `request->split` that are negative from `checkpoint`, or from the defaults if that is NULL or does
+ * not say. A featureless model also gets a featureless dataset. */
+int inherit_load_settings(struct load_request *request, const char *checkpoint, struct error *err);
+
+#endif

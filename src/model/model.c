@@ -1,0 +1,177 @@
+#include "model/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/network.h"
+#include "tfio/wire.h"
+
+static int corrupt(const struct model *model, const char *cause, struct error *err) {
+    return error_set(err, DAMAGE_HINT, "'%s' is truncated or corrupt: %s", model->meta.origin, cause);
+}
+
+static const struct model_variable *owner_of(const struct model *model, const char *role, size_t length) {
+    for (size_t i = 0; i < model->variable_count; i++) {
+        const struct model_variable *other = &model->variables[i];
+        if (other->kind == VARIABLE_WEIGHT && strlen(other->role) == length && text_starts_with(role, other->role))
+            return other;
+    }
+    return NULL;
+}
+
+static int add_variable(struct model *model, const char *tensor_name, const char *role, struct error *err) {
+    struct port port;
+    if (graph_find_port(&model->graph, tensor_name, &port, err) < 0)
+        return corrupt(model, "it lists a variable that its graph lacks", err);
+    const struct node *node = &model->graph.nodes[port.node];
+    const struct attr *shape = node_attr(node, "shape", ATTR_SHAPE);
+    struct model_variable *variable = &model->variables[model->variable_count];
+    *variable = (struct model_variable){saver_key(&model->graph, port.node), role, .node = port.node,
+                                        .initializer = saver_initializer(&model->graph, port.node),
+                                        .dtype = graph_port_dtype(&model->graph, port)};
+    if (node->op != &op_variable || !shape || !shape_is_valid(shape->shape) || variable->initializer < 0)
+        return corrupt(model, "a variable has no shape or no initializer", err);
+    variable->shape = *shape->shape;
+    const char *slash = strchr(role, '/');
+    variable->kind = slash                            ? VARIABLE_SLOT
+                     : text_equal(role, STEP_ROLE)    ? VARIABLE_STEP
+                     : text_ends_with(role, "_power") ? VARIABLE_OPTIMIZER
+                                                      : VARIABLE_WEIGHT;
+    variable->weight = slash                               ? owner_of(model, role, (size_t)(slash - role))
+                       : variable->kind == VARIABLE_WEIGHT ? variable
+                                                           : NULL;
+    bool is_step = variable->kind == VARIABLE_STEP;
+    if (variable->dtype != (is_step ? DTYPE_INT64 : DTYPE_FLOAT32) || (is_step && variable->shape.rank) ||
+        (slash && (!variable->weight || !shape_equal(&variable->shape, &variable->weight->shape))))
+        return corrupt(model, "a variable does not suit its role", err);
+    if (is_step)
+        model->step = variable;
+    if (text_equal(role, INPUT_ROLE))
+        model->input_weight = variable;
+    model->variable_count++;
+    return 0;
+}
+
+static int find_variables(struct model *model, struct error *err) {
+    const Tf__NodeList *listed = meta_graph_nodes(&model->meta, VARIABLES_COLLECTION);
+    if (meta_graph_get_texts(&model->meta, ROLES_COLLECTION, &model->roles, err) < 0)
+        return -1;
+    if (!listed || listed->n_value != model->roles.count)
+        return corrupt(model, "its list of variables is incomplete", err);
+    if (!(model->variables = alloc_array(listed->n_value, sizeof *model->variables, err)))
+        return -1;
+    size_t weights = 0;
+    for (size_t i = 0; i < listed->n_value; i++) {
+        if (add_variable(model, listed->value[i], model->roles.items[i], err) < 0)
+            return -1;
+        weights += model->variables[i].kind == VARIABLE_WEIGHT;
+    }
+    if (!model->step || !model->input_weight || model->input_weight->shape.rank != 2 ||
+        (size_t)model->input_weight->shape.dims[0] != model->description.features.width ||
+        weights != config_weight_count(&model->description.config))
+        return corrupt(model, "its variables do not match its description", err);
+    return 0;
+}
+
+int model_open(struct model *model, struct error *err) {
+    if (!description_present(&model->meta))
+        return error_set(err, "for a model that TensorFlow trained, build the graph with 'gae-build --like CKPT'",
+                         "'%s' was not written by gae-build, or is truncated", model->meta.origin);
+    const struct graph *graph = &model->graph;
+    if (description_read(&model->meta, &model->description, err) < 0 ||
+        meta_graph_import(&model->meta, &model->graph, err) < 0 || find_variables(model, err) < 0)
+        return -1;
+    if (graph_find_port(graph, SEED_NODE, &model->seed, err) < 0 ||
+        graph_find_port(graph, EMBEDDINGS_NODE, &model->embeddings, err) < 0 ||
+        graph_find_port(graph, LOSS_NODE, &model->loss, err) < 0 ||
+        graph_find_port(graph, TRAIN_NODE, &model->train_op, err) < 0)
+        return error_wrap(err, "'%s' is corrupt", model->meta.origin);
+    return 0;
+}
+
+int model_read(struct model *model, const char *path, struct error *err) {
+    *model = (struct model){0};
+    return meta_graph_read(&model->meta, path, err) < 0 ? -1 : model_open(model, err);
+}
+
+int model_weight_keys(const struct model *model, struct names *keys, struct error *err) {
+    for (size_t i = 0; i < model->variable_count; i++)
+        if (model->variables[i].kind == VARIABLE_WEIGHT && names_add(keys, model->variables[i].key, err) < 0)
+            return -1;
+    if (keys->count != config_weight_count(&model->description.config))
+        return corrupt(model, "two of its weights have one name", err);
+    return 0;
+}
+
+void model_release(struct model *model) {
+    meta_graph_release(&model->meta);
+    graph_release(&model->graph);
+    description_release(&model->description);
+    names_release(&model->roles);
+    free(model->variables);
+    *model = (struct model){0};
+}
+
+int model_initialise(const struct model *model, struct session *session, struct error *err) {
+    int rc = 0;
+    /* One at a time, so that only one initial value is in memory. */
+    for (size_t i = 0; rc == 0 && i < model->variable_count; i++) {
+        const struct model_variable *variable = &model->variables[i];
+        const struct tensor *value = &session->variables[variable->node];
+        struct plan *plan = plan_create(session, (struct plan_request){NULL, 0, &variable->initializer, 1}, err);
+        if (!plan || plan_run(plan, err) < 0)
+            rc = error_wrap(err, "'%s'", model->meta.origin);
+        else if (value->dtype != variable->dtype || !shape_equal(&value->shape, &variable->shape))
+            rc = corrupt(model, "an initializer does not suit its variable", err);
+        plan_free(plan);
+    }
+    return rc;
+}
+
+const struct tensor *model_embed(const struct model *model, struct plan *plan, size_t nodes, struct error *err) {
+    if (plan_run(plan, err) < 0) {
+        error_wrap(err, "'%s'", model->meta.origin);
+        return NULL;
+    }
+    const struct tensor *embeddings = plan_result(plan, 0);
+    if (embeddings->dtype == DTYPE_FLOAT32 &&
+        shape_equal(&embeddings->shape, &SHAPE_MATRIX(nodes, model->description.config.latent)))
+        return embeddings;
+    corrupt(model, "its embeddings do not have the shape that it describes", err);
+    return NULL;
+}
+
+int model_read_tensor(struct checkpoint *checkpoint, const struct stored_tensor *stored, enum dtype dtype,
+                      struct tensor *value, struct error *err) {
+    if (stored->dtype != dtype)
+        return error_set(err, "convert it, through 'gae-ckpt export' and 'gae-ckpt import'",
+                         "'%s': '%s' is %s, but the model needs %s", checkpoint->prefix, stored->name,
+                         dtype_name(stored->dtype), dtype_name(dtype));
+    struct loaded_tensor loaded = {.tensor = *value};
+    int rc = checkpoint_read(checkpoint, stored, &loaded, err);
+    *value = loaded.tensor;
+    if (rc == 0 && !tensor_is_finite(value))
+        return error_set(err, "the training that wrote it diverged; use an earlier checkpoint",
+                         "'%s': '%s' holds values that are not finite", checkpoint->prefix, stored->name);
+    return rc;
+}
+
+int model_load(const struct model *model, struct checkpoint *checkpoint, bool weights_only, struct session *session,
+               struct error *err) {
+    for (size_t i = 0; i < model->variable_count; i++) {
+        const struct model_variable *variable = &model->variables[i];
+        const struct stored_tensor *stored = checkpoint_find(checkpoint, variable->key);
+        if (weights_only && variable->kind != VARIABLE_WEIGHT)
+            continue;
+        if (!stored || !shape_equal(&stored->shape, &variable->shape))
+            return error_set(
+                err, "the .meta file and the checkpoint do not belong together; 'gae-ckpt list' shows its contents",
+                "'%s' has no tensor '%s' of shape %s, which '%s' needs", checkpoint->prefix, variable->key,
+                shape_format(&variable->shape).text, model->meta.origin);
+        if (model_read_tensor(checkpoint, stored, variable->dtype, &session->variables[variable->node], err) < 0)
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,49 @@
+/* One of our .meta files, ready to run. The trainer and the evaluator know a model only through this. */
+#ifndef GAE_MODEL_MODEL_H
+#define GAE_MODEL_MODEL_H
+
+#include "model/description.h"
+#include "runtime/plan.h"
+#include "tfio/checkpoint.h"
+
+enum variable_kind { VARIABLE_WEIGHT, VARIABLE_SLOT, VARIABLE_OPTIMIZER, VARIABLE_STEP };
+
+struct model_variable {
+    const char *key, *role;
+    enum variable_kind kind;
+    int32_t node, initializer;
+    enum dtype dtype;
+    struct shape shape;
+    const struct model_variable *weight; /* of a slot; a weight's is itself */
+};
+
+/* Must not move. A zeroed model is safe to release. */
+struct model {
+    struct meta_graph meta;
+    struct graph graph;
+    struct description description;
+    struct model_variable *variables; /* weights come in layer order, and before their slots */
+    size_t variable_count;
+    const struct model_variable *input_weight, *step;
+    struct port seed, embeddings, loss, train_op;
+    struct names roles;
+};
+
+int model_read(struct model *model, const char *path, struct error *err);
+/* Finish a zeroed model whose `meta` has been filled. */
+int model_open(struct model *model, struct error *err);
+int model_weight_keys(const struct model *model, struct names *keys, struct error *err);
+void model_release(struct model *model);
+
+/* Run every variable's initializer. */
+int model_initialise(const struct model *model, struct session *session, struct error *err);
+/* Set variables from a checkpoint of this very model. */
+int model_load(const struct model *model, struct checkpoint *checkpoint, bool weights_only, struct session *session,
+               struct error *err);
+/* Run a plan whose first fetch is the embeddings, and return them: float32, with a row for each node. */
+const struct tensor *model_embed(const struct model *model, struct plan *plan, size_t nodes, struct error *err);
+/* Read a tensor of that type whose values are all finite. */
+int model_read_tensor(struct checkpoint *checkpoint, const struct stored_tensor *stored, enum dtype dtype,
+                      struct tensor *value, struct error *err);
+
+#endif

@@ -1,0 +1,31 @@
+/* The trainer's state beyond the variables. It is a collection in each checkpoint's .meta, so that the two are
+ * published together. */
+#ifndef GAE_MODEL_RUN_RECORD_H
+#define GAE_MODEL_RUN_RECORD_H
+
+#include "base/digest.h"
+#include "tfio/meta_graph.h"
+
+enum { KEPT_CHECKPOINTS = 5, NO_STEP = -1 };
+
+struct run_record {
+    int64_t seed, threads;
+    char kernels[16];
+    struct digest_text model, data, source; /* `source` is empty unless the run started from a checkpoint */
+    bool other_splits; /* the weights were trained under another split, or an unknown one, before this run */
+
+    int64_t step;
+    double val_auc;    /* at `step`; NaN if not measured */
+    int64_t best_step; /* among the scheduled validations; NO_STEP before the first */
+    double best_val_auc;
+    int64_t finished[KEPT_CHECKPOINTS]; /* steps at which the run reached its goal, oldest first */
+    size_t finished_count;
+};
+
+bool run_record_present(const struct meta_graph *meta);
+int run_record_read(const struct meta_graph *meta, struct run_record *record, struct error *err);
+int run_record_write(struct meta_graph *meta, const struct run_record *record, struct error *err);
+/* Whether `step` is one of the `finished`. */
+bool run_record_finished_at(const struct run_record *record, int64_t step);
+
+#endif

@@ -1,0 +1,25 @@
+/* A checkpoint that something starts from, with whatever its .meta says about it. */
+#ifndef GAE_MODEL_SOURCE_H
+#define GAE_MODEL_SOURCE_H
+
+#include "model/description.h"
+#include "model/run_record.h"
+#include "tfio/checkpoint.h"
+
+/* Must not move. A zeroed source is closed. */
+struct source {
+    struct checkpoint checkpoint;
+    bool is_ours; /* it has one of our .meta files; only then are the fields below set */
+    struct meta_graph meta;
+    struct description description;
+    bool has_record;
+    struct run_record record;
+};
+
+/* `given` is any form of CKPT. Close the source after a failure too. */
+int source_open(struct source *source, const char *given, struct error *err);
+/* Whether edges that `split` holds out may have been training edges of these weights. */
+bool source_may_have_seen(const struct source *source, const struct split_rule *split);
+void source_close(struct source *source);
+
+#endif

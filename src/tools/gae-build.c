@@ -1,0 +1,53 @@
+#include <stdio.h>
+
+#include "base/cli.h"
+#include "model/build.h"
+
+struct settings {
+    struct build_request request;
+    bool fingerprint;
+};
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct cli_option OPTIONS[] = {
+    {"config", CLI_TEXT, AT(request.config), "C.json", "the model and its training recipe"},
+    {"like", CLI_TEXT, AT(request.like), "CKPT", "the model of a checkpoint: ours, or a GAE or VGAE from TensorFlow"},
+    {"scope", CLI_TEXT, AT(request.scope), "S", "with --like: which model, if the checkpoint holds several"},
+    {"data", CLI_TEXT, AT(request.data), "D.h5", "the dataset whose feature columns the model takes", true},
+    {"output", CLI_TEXT, AT(request.output), "M.meta", "the MetaGraphDef to write"},
+    {"fingerprint", CLI_FLAG, AT(fingerprint), NULL, "print a digest of the model, which ignores its number of steps"},
+    {0},
+};
+
+static const struct cli CLI = {
+    "gae-build",
+    "(--config C.json | --like CKPT) --data D.h5 --output M.meta",
+    "Write a model as a TensorFlow graph, with its gradients, optimizer, initializers and saver.",
+    "  gae-build --config configs/vgae.json --data dataset.h5 --output model.meta\n"
+    "  gae-build --like runs/pretrain --data new.h5 --output model.meta",
+    OPTIONS,
+};
+
+static int check_usage(const struct settings *s, struct error *err) {
+    if (!s->request.config == !s->request.like)
+        return error_set(err, NULL, "give either --config or --like");
+    if (s->request.scope && !s->request.like)
+        return error_set(err, NULL, "--scope goes with --like");
+    return s->request.output || s->fingerprint ? 0 : error_set(err, NULL, "--output is required");
+}
+
+int main(int argc, char **argv) {
+    struct settings s = {0};
+    struct error err = {0};
+    struct digest_text fingerprint;
+    int status;
+    if (!cli_parse(&CLI, argc, argv, &s, &status))
+        return status;
+    if (check_usage(&s, &err) < 0)
+        return cli_usage_error(&CLI, &err);
+    int rc = model_build(&s.request, &fingerprint, &err);
+    if (rc == 0 && s.fingerprint)
+        puts(fingerprint.hex);
+    return cli_finish(&CLI, rc, &err);
+}

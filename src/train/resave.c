@@ -1,0 +1,102 @@
+#include "train/resave.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/notice.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "tfio/checkpoint_writer.h"
+#include "tfio/state_file.h"
+#include "train/store.h"
+
+#define FINAL_NAME "model.ckpt"
+
+static int open_chosen(const char *checkpoints, struct source *chosen, struct error *err) {
+    int found = store_open_latest(checkpoints, chosen, err);
+    if (found <= 0)
+        return found < 0 ? -1 : error_set(err, "train first", "'%s' holds no checkpoint", checkpoints);
+    const struct run_record latest = chosen->record;
+    if (!run_record_finished_at(&latest, latest.step))
+        notice_warning("the run in '%s' was stopped at step %" PRId64 ", short of its goal", checkpoints, latest.step);
+    if (latest.best_step == NO_STEP || latest.best_step == latest.step || latest.val_auc > latest.best_val_auc)
+        return 0;
+    char *prefix = store_prefix(checkpoints, latest.best_step, err);
+    source_close(chosen);
+    int rc = prefix ? source_open(chosen, prefix, err) : -1;
+    if (rc == 0 && !chosen->has_record)
+        rc = error_set(err, "train again", "the best checkpoint, '%s', has lost its .meta file", prefix);
+    free(prefix);
+    return rc;
+}
+
+static int write_copy(struct source *chosen, const char *directory, struct error *err) {
+    struct checkpoint *checkpoint = &chosen->checkpoint;
+    struct checkpoint_writer writer = {0};
+    struct buffer meta = {0};
+    /* The copy forgets the other checkpoints, and with them how often the run paused. */
+    struct run_record record = chosen->record;
+    record.best_step = NO_STEP;
+    record.best_val_auc = NAN;
+    record.finished[0] = record.step;
+    record.finished_count = 1;
+    char *prefix = path_join(directory, FINAL_NAME, err);
+    int rc = !prefix || run_record_write(&chosen->meta, &record, err) < 0 ||
+                     message_pack(chosen->meta.message, &meta, err) < 0
+                 ? -1
+                 : writer_open(&writer, prefix, err);
+    for (size_t i = 0; rc == 0 && i < checkpoint->names.count; i++)
+        rc = writer_copy(&writer, checkpoint->names.items[i], checkpoint, &checkpoint->tensors[i], err);
+    if (rc == 0 && (rc = writer_commit(&writer, &meta, err)) == 0)
+        rc = state_file_write(directory, (const char *[]){FINAL_NAME}, 1, err);
+    writer_release(&writer);
+    buffer_release(&meta);
+    free(prefix);
+    return rc;
+}
+
+static bool digest_files(const char *directory, const struct names *files, struct digest_text *text) {
+    struct error unreadable;
+    struct digest digest = digest_start();
+    bool whole = true;
+    for (size_t i = 0; whole && i < files->count; i++) {
+        char *path = path_join(directory, files->items[i], &unreadable);
+        whole = path && digest_add_file(&digest, path, &unreadable) == 0;
+        free(path);
+    }
+    *text = digest_finish(&digest);
+    return whole;
+}
+
+static bool is_published(const struct staged_directory *staged) {
+    struct error unreadable;
+    struct names files = {0};
+    struct digest_text fresh, present;
+    bool same = path_list(staged->temp_path, &files, &unreadable) == 0 &&
+                digest_files(staged->path, &files, &present) && digest_files(staged->temp_path, &files, &fresh) &&
+                text_equal(fresh.hex, present.hex);
+    names_release(&files);
+    return same;
+}
+
+int resave_run(const char *checkpoints, const char *target, struct error *err) {
+    struct source chosen = {0};
+    struct staged_directory staged = {0};
+    int rc = -1;
+    if (path_same_file(checkpoints, target))
+        return error_set(err, "choose another directory", "'%s' holds the run itself", target);
+    if (open_chosen(checkpoints, &chosen, err) < 0 || staged_directory_open(&staged, target, err) < 0 ||
+        write_copy(&chosen, staged.temp_path, err) < 0)
+        goto done;
+    bool unchanged = is_published(&staged);
+    if ((rc = unchanged ? 0 : staged_directory_commit(&staged, err)) == 0)
+        notice("'%s' %s holds step %" PRId64 ", %s", target, unchanged ? "already" : "now", chosen.record.step,
+               chosen.description.config.keep == KEEP_BEST && !isnan(chosen.record.val_auc)
+                   ? "which has the best validation AUC"
+                   : "the last");
+done:
+    staged_directory_release(&staged);
+    source_close(&chosen);
+    return rc;
+}

@@ -1,0 +1,249 @@
+#include "train/restore.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/match.h"
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "model/alignment.h"
+#include "tfio/name_map.h"
+#include "train/restore_hints.h"
+
+struct restoration {
+    struct restore_context context;
+    struct name_map map;
+    const struct stored_tensor **origins; /* for each of the model's variables; NULL leaves it fresh */
+    struct alignment alignment;
+    struct feature_space their_features;
+};
+
+static const struct stored_tensor **origin_of(const struct restoration *r, const struct model_variable *variable) {
+    return &r->origins[variable - r->context.model->variables];
+}
+
+static int name_error(const struct restoration *r, const char *option, const char *value, const char *whose,
+                      const struct names *names) {
+    struct buffer nearest = {0};
+    match_describe_nearest(value, names, 4, &nearest);
+    error_set(r->context.err, NULL, "--%s '%s' matches none of %s", option, value, whose);
+    error_hint(r->context.err, "the nearest are %s", buffer_text(&nearest));
+    buffer_release(&nearest);
+    return text_equal(option, "map") ? error_hint(r->context.err, "write CHECKPOINT_NAME=MODEL_NAME")
+                                     : error_hint(r->context.err, PATTERN_HELP);
+}
+
+static int read_maps(struct restoration *r) {
+    const struct restore_context *c = &r->context;
+    for (size_t i = 0; i < c->options->maps.count; i++)
+        if (name_map_add(&r->map, c->options->maps.items[i].value, c->err) < 0)
+            return -1;
+    for (size_t i = 0; i < r->map.old.count; i++) {
+        const char *old = r->map.old.items[i], *new = r->map.new[i];
+        const struct stored_tensor *stored = checkpoint_find(&c->source->checkpoint, old);
+        const struct model_variable *variable = c->model->variables, *end = variable + c->model->variable_count;
+        while (variable < end && !text_equal(variable->key, new))
+            variable++;
+        if (!stored)
+            return name_error(r, "map", old, "the checkpoint's tensors", &c->source->checkpoint.names);
+        if (variable == end)
+            return name_error(r, "map", new, "the model's variables", &c->weights);
+        if (*origin_of(r, variable))
+            return error_set(c->err, "keep one of them", "--map gives '%s' two origins", new);
+        *origin_of(r, variable) = stored;
+    }
+    return 0;
+}
+
+static int match_weights(const struct restoration *r, const struct cli_list *patterns, bool *chosen) {
+    for (size_t i = 0; i < patterns->count; i++)
+        if (!match_pattern(patterns->items[i].value, &r->context.weights, chosen))
+            return name_error(r, patterns->items[i].option, patterns->items[i].value, "the model's weights",
+                              &r->context.weights);
+    return 0;
+}
+
+static int choose_weights(struct restoration *r) {
+    const struct restore_context *c = &r->context;
+    bool only[MOST_HIDDEN_LAYERS + 2] = {0}, reinit[MOST_HIDDEN_LAYERS + 2] = {0}, any = false;
+    if (match_weights(r, &c->options->only, only) < 0 || match_weights(r, &c->options->reinit, reinit) < 0)
+        return -1;
+    for (size_t i = 0, w = 0; i < c->model->variable_count; i++) {
+        const char *key = c->model->variables[i].key;
+        if (c->model->variables[i].kind != VARIABLE_WEIGHT)
+            continue;
+        bool wanted = !reinit[w] && (only[w] || !c->options->only.count);
+        w++;
+        if (wanted && !r->origins[i] && !name_map_find(&r->map, key))
+            r->origins[i] = checkpoint_find(&c->source->checkpoint, key);
+        if (wanted && !r->origins[i])
+            return restore_missing_weight(c, key);
+        r->origins[i] = wanted ? r->origins[i] : NULL;
+        any |= wanted;
+    }
+    if (any)
+        return 0;
+    error_set(c->err, "narrow --reinit or widen --only", "nothing would be restored from '%s'",
+              c->source->checkpoint.prefix);
+    return error_hint(c->err, "or pretrain instead: %s", c->options->commands.from_scratch);
+}
+
+static bool fits(const struct restoration *r, const struct model_variable *weight) {
+    const struct stored_tensor *stored = *origin_of(r, weight);
+    if (stored && weight == r->context.model->input_weight)
+        return stored->shape.rank == 2 && stored->shape.dims[0] > 0 && stored->shape.dims[1] == weight->shape.dims[1];
+    return stored && shape_equal(&stored->shape, &weight->shape);
+}
+
+static int check_weights(struct restoration *r) {
+    const struct restore_context *c = &r->context;
+    const struct model_variable *variables = c->model->variables, *input = c->model->input_weight;
+    size_t fitting = 0;
+    for (size_t i = 0; i < c->model->variable_count; i++)
+        fitting += variables[i].kind == VARIABLE_WEIGHT && fits(r, &variables[i]);
+    for (size_t i = 0; i < c->model->variable_count; i++)
+        if (variables[i].kind == VARIABLE_WEIGHT && r->origins[i] && !fits(r, &variables[i]))
+            return restore_wrong_shape(c, &variables[i], r->origins[i], fitting > 0);
+    const struct stored_tensor *stored = *origin_of(r, input);
+    if (!stored)
+        return 0;
+    r->their_features = (struct feature_space){FEATURES_UNNAMED, (size_t)stored->shape.dims[0], NULL};
+    if (c->source->is_ours && c->source->description.features.width == r->their_features.width)
+        r->their_features = c->source->description.features;
+    const struct feature_space *ours = &c->model->description.features;
+    if (alignment_find(&r->their_features, ours, c->options->align_features, &r->alignment, c->err) < 0)
+        return restore_unrelated_features(c, fitting > 1);
+    alignment_report(&r->alignment, &r->their_features, ours, "start fresh");
+    return 0;
+}
+
+static size_t shared_start(const char *a, const char *b) {
+    size_t length = 0;
+    while (a[length] && a[length] == b[length])
+        length++;
+    return length;
+}
+
+/* TensorFlow puts an optimizer's variables under whatever scopes were open, so only the end of the name is known. Of
+ * several, the one whose scope is most like that of `near` wins; a tie gives none. */
+static const struct stored_tensor *find_by_ending(const struct checkpoint *checkpoint, const char *ending,
+                                                  const char *near) {
+    const struct stored_tensor *best = NULL;
+    size_t best_likeness = 0;
+    bool tied = false;
+    for (size_t i = 0; i < checkpoint->names.count; i++) {
+        const char *name = checkpoint->names.items[i];
+        size_t likeness = shared_start(name, near), before = strlen(name) - strlen(ending);
+        if (!text_ends_with(name, ending) || (before && name[before - 1] != '/') || (best && likeness < best_likeness))
+            continue;
+        tied = best && likeness == best_likeness;
+        best = &checkpoint->tensors[i];
+        best_likeness = likeness;
+    }
+    return tied ? NULL : best;
+}
+
+static int choose_optimizer_variable(struct restoration *r, const struct model_variable *variable, const char *near) {
+    const struct restore_context *c = &r->context;
+    const struct stored_tensor **origin = origin_of(r, variable);
+    const struct stored_tensor *weight = variable->weight ? *origin_of(r, variable->weight) : NULL;
+    if (!c->options->keep_optimizer || variable->kind == VARIABLE_STEP || (variable->weight && !weight)) {
+        *origin = NULL;
+        return 0;
+    }
+    char *ending = weight ? alloc_format(c->err, "%s/%s", weight->name, path_base(variable->role))
+                          : alloc_string(variable->role, c->err);
+    if (!ending)
+        return -1;
+    if (!*origin)
+        *origin = find_by_ending(&c->source->checkpoint, ending, weight ? weight->name : near);
+    int rc = 0;
+    if (!*origin || !shape_equal(&(*origin)->shape, weight ? &weight->shape : &variable->shape)) {
+        error_set(c->err, "leave out --keep-optimizer to start with a fresh optimizer",
+                  "--keep-optimizer: '%s' has no Adam variable '%s', or more than one", c->source->checkpoint.prefix,
+                  ending);
+        rc = error_hint(c->err, "or name it with --map OLD=%s", variable->key);
+    }
+    free(ending);
+    return rc;
+}
+
+static int choose_optimizer(struct restoration *r) {
+    const struct model *model = r->context.model;
+    const char *near = "";
+    for (size_t i = 0; i < model->variable_count; i++)
+        if (model->variables[i].kind == VARIABLE_WEIGHT && r->origins[i])
+            near = r->origins[i]->name;
+    for (size_t i = 0; i < model->variable_count; i++)
+        if (model->variables[i].kind != VARIABLE_WEIGHT && choose_optimizer_variable(r, &model->variables[i], near) < 0)
+            return -1;
+    return 0;
+}
+
+static int load_variable(const struct restoration *r, const struct model_variable *variable, struct tensor *value) {
+    const struct restore_context *c = &r->context;
+    struct checkpoint *checkpoint = &c->source->checkpoint;
+    if (variable->weight != c->model->input_weight || r->alignment.is_identity)
+        return model_read_tensor(checkpoint, *origin_of(r, variable), variable->dtype, value, c->err);
+    struct tensor theirs = {0};
+    size_t width = (size_t)variable->shape.dims[1];
+    int rc = model_read_tensor(checkpoint, *origin_of(r, variable), variable->dtype, &theirs, c->err);
+    for (size_t row = 0; rc == 0 && row < (size_t)variable->shape.dims[0]; row++)
+        if (r->alignment.known_as[row] >= 0)
+            memcpy(value->f32 + row * width, theirs.f32 + (size_t)r->alignment.known_as[row] * width,
+                   width * sizeof(float));
+    tensor_release(&theirs);
+    return rc;
+}
+
+static json_t *describe(const struct restoration *r) {
+    const struct restore_context *c = &r->context;
+    const struct checkpoint *checkpoint = &c->source->checkpoint;
+    json_t *restored = json_array(), *fresh = json_array(), *unused = json_array();
+    size_t weights = 0;
+    for (size_t i = 0; i < c->model->variable_count; i++) {
+        json_t **list = r->origins[i] ? &restored : &fresh;
+        *list = json_append(*list, json_from_bytes(c->model->variables[i].key));
+        weights += r->origins[i] && c->model->variables[i].kind == VARIABLE_WEIGHT;
+    }
+    for (size_t t = 0; t < checkpoint->names.count; t++) {
+        bool used = false;
+        for (size_t i = 0; i < c->model->variable_count; i++)
+            used |= r->origins[i] == &checkpoint->tensors[t];
+        if (!used)
+            unused = json_append(unused, json_from_bytes(checkpoint->names.items[t]));
+    }
+    notice("restored %zu of %zu weights%s from '%s'", weights, c->weights.count,
+           c->options->keep_optimizer ? " and the optimizer" : "", checkpoint->prefix);
+    json_t *report = json_pack("{s:o, s:o, s:o, s:o}", "source", json_from_bytes(checkpoint->prefix), "restored",
+                               restored, "fresh", fresh, "unused", unused);
+    if (!r->alignment.known_as)
+        return report;
+    json_int_t matched = (json_int_t)r->alignment.matched;
+    return json_put(report, "input_rows",
+                    json_pack("{s:s, s:I, s:I, s:I}", "matched_by", r->alignment.by_name ? "name" : "position",
+                              "restored", matched, "fresh", (json_int_t)c->model->description.features.width - matched,
+                              "unused", (json_int_t)r->their_features.width - matched));
+}
+
+int restore_variables(const struct restore_options *options, struct source *source, const struct model *model,
+                      struct session *session, json_t **report, struct error *err) {
+    struct restoration r = {{options, source, model, .err = err}};
+    int rc = -1;
+    if (!(r.origins = alloc_array(model->variable_count, sizeof(struct stored_tensor *), err)) ||
+        model_weight_keys(model, &r.context.weights, err) < 0 || read_maps(&r) < 0 || choose_weights(&r) < 0 ||
+        check_weights(&r) < 0 || choose_optimizer(&r) < 0)
+        goto done;
+    for (size_t i = 0; i < model->variable_count; i++)
+        if (r.origins[i] && load_variable(&r, &model->variables[i], &session->variables[model->variables[i].node]) < 0)
+            goto done;
+    rc = (*report = describe(&r)) ? 0 : error_out_of_memory(err);
+done:
+    free(r.origins);
+    names_release(&r.context.weights);
+    name_map_release(&r.map);
+    alignment_release(&r.alignment);
+    return rc;
+}

@@ -1,0 +1,169 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "dataset/dataset_file.h"
+#include "model/network.h"
+#include "train/store.h"
+#include "train/trainer.h"
+
+/* The source's values and every option that decides what is taken from them. */
+static int digest_source(const struct restore_options *options, struct source *source, struct digest_text *text,
+                         struct error *err) {
+    const struct cli_list *lists[] = {&options->maps, &options->only, &options->reinit};
+    struct digest digest = digest_start();
+    if (checkpoint_hash(&source->checkpoint, text, err) < 0)
+        return -1;
+    digest_add_string(&digest, text->hex);
+    digest_add_integer(&digest, 2 * options->keep_optimizer + options->align_features);
+    for (size_t l = 0; l < COUNT_OF(lists); l++) {
+        digest_add_integer(&digest, (int64_t)lists[l]->count);
+        for (size_t i = 0; i < lists[l]->count; i++) {
+            const char *value = lists[l]->items[i].value;
+            if (lists[l] != &options->maps || !path_has_file(value, ""))
+                digest_add_string(&digest, value);
+            else if (digest_add_file(&digest, value, err) < 0)
+                return -1;
+        }
+    }
+    *text = digest_finish(&digest);
+    return 0;
+}
+
+static int open_source(struct trainer *t, struct source *source) {
+    const struct train_request *request = t->request;
+    char *home = source_open(source, request->restore.checkpoint, t->err) < 0
+                     ? NULL
+                     : path_directory(source->checkpoint.prefix, t->err);
+    int rc = home ? 0 : -1;
+    if (home && path_same_file(home, request->directory))
+        rc = error_set(t->err, "train into another --dir; to continue that run instead, leave out --restore",
+                       "'%s' holds the checkpoint to restore, which is never written to", request->directory);
+    free(home);
+    return rc < 0 ? -1 : digest_source(&request->restore, source, &t->record.source, t->err);
+}
+
+/* Resuming needs no --restore, but one that is given must be the run's own. */
+static int check_same_run(const struct trainer *t, const struct run_record *theirs) {
+    const struct run_record *ours = &t->record;
+    const char *difference = NULL;
+    if (!text_equal(ours->data.hex, theirs->data.hex))
+        difference = "other data";
+    else if (!text_equal(ours->model.hex, theirs->model.hex))
+        difference = "another model or training recipe";
+    else if (t->request->seed >= 0 && ours->seed != theirs->seed)
+        difference = "another seed";
+    else if (*ours->source.hex && !text_equal(ours->source.hex, theirs->source.hex))
+        difference = "another starting point";
+    if (!difference)
+        return 0;
+    return error_set(t->err,
+                     "use another --dir (with make: another RUN, or FORCE=1); --restore carries the weights over",
+                     "'%s' holds a run with %s", t->request->directory, difference);
+}
+
+static int feed_dataset(struct trainer *t) {
+    const struct feature_space *expected = &t->model.description.features, given = dataset_feature_space(&t->dataset);
+    struct alignment alignment;
+    int rc = alignment_find(expected, &given, false, &alignment, t->err);
+    if (rc == 0 && alignment.matched < given.width)
+        rc = error_set(t->err, NULL, "the model knows only %zu of the data's %zu %s", alignment.matched, given.width,
+                       given.kind == FEATURES_NONE ? "nodes" : "feature columns");
+    if (rc < 0) {
+        error_wrap(t->err, "'%s' does not suit '%s'", t->request->meta, t->request->data);
+        error_hint(t->err, "run gae-build again with this --data; --restore can then carry weights over");
+    } else if (feeds_bind_features(&t->feeds, &t->dataset, &alignment, expected->width, &t->session, t->err) < 0 ||
+               feeds_bind_edges(&t->feeds, &t->dataset, TRAINING_EDGES, &t->session, t->err) < 0) {
+        rc = error_wrap(t->err, "'%s'", t->request->meta);
+    }
+    alignment_release(&alignment);
+    return rc;
+}
+
+/* The saved .meta defaults to this run's seed and names this dataset's split, so that it continues the same run. */
+static int open_session(struct trainer *t) {
+    struct run_record *record = &t->record;
+    struct device_options device = t->request->device;
+    if (t->resumed && !device.threads)
+        device.threads = record->threads;
+    if (device_open_session(&device, &t->model.graph, &t->session, t->err) < 0)
+        return -1;
+    const struct cpu *cpu = &t->session.cpu;
+    if (t->resumed && (cpu->threads != record->threads || !text_equal(cpu->kernels->name, record->kernels)))
+        notice_warning("this run used %" PRId64 " threads and %s kernels, and now gets %d and %s: its results will "
+                       "differ in the last digits",
+                       record->threads, record->kernels, cpu->threads, cpu->kernels->name);
+    record->threads = cpu->threads;
+    snprintf(record->kernels, sizeof record->kernels, "%s", cpu->kernels->name);
+
+    struct tensor seed = tensor_view(DTYPE_INT64, SHAPE_SCALAR, &record->seed);
+    t->model.description.split = t->dataset.split;
+    if (session_feed(&t->session, t->model.seed, seed, t->err) < 0 ||
+        meta_graph_set_const(&t->model.meta, SEED_DEFAULT_NODE, &seed, t->err) < 0 ||
+        description_write(&t->model.meta, &t->model.description, t->err) < 0)
+        return -1;
+    return feed_dataset(t);
+}
+
+static int resume(struct trainer *t, struct source *latest) {
+    struct run_record *record = &t->record;
+    if (model_load(&t->model, &latest->checkpoint, false, &t->session, t->err) < 0 ||
+        !(t->latest = alloc_string(latest->checkpoint.prefix, t->err)))
+        return -1;
+    int64_t counted = t->session.variables[t->model.step->node].i64[0];
+    if (counted < 0 || counted > MOST_STEPS)
+        return error_set(t->err, "start a new run with --restore", "'%s' is at the impossible step %" PRId64, t->latest,
+                         counted);
+    if (counted != record->step) { /* TensorFlow has trained it further */
+        record->step = counted;
+        record->val_auc = NAN;
+    }
+    char *best = store_prefix(t->request->directory, record->best_step, t->err);
+    if (best && record->best_step != NO_STEP && !path_has_file(best, ".index")) {
+        notice_warning("the best checkpoint so far, '%s', is gone; only later steps can become the best", best);
+        record->best_step = NO_STEP;
+    }
+    free(best);
+    return best ? 0 : -1;
+}
+
+static int begin(struct trainer *t, struct source *source) {
+    if (model_initialise(&t->model, &t->session, t->err) < 0)
+        return -1;
+    if (!t->request->restore.checkpoint)
+        return 0;
+    t->record.other_splits = source_may_have_seen(source, &t->dataset.split);
+    return restore_variables(&t->request->restore, source, &t->model, &t->session, &t->restore_report, t->err);
+}
+
+int trainer_start(struct trainer *t) {
+    const struct train_request *request = t->request;
+    struct source source = {0}, latest = {0};
+    int rc = -1;
+    t->record =
+        (struct run_record){.seed = MAX(request->seed, 0), .val_auc = NAN, .best_step = NO_STEP, .best_val_auc = NAN};
+    if (model_read(&t->model, request->meta, t->err) < 0 || dataset_read(&t->dataset, request->data, t->err) < 0 ||
+        description_digest(&t->model.description, &t->record.model, t->err) < 0 ||
+        (request->restore.checkpoint && open_source(t, &source) < 0) ||
+        (path_is_directory(request->directory) && lock_acquire(&t->lock, request->directory, t->err) < 0))
+        goto done;
+    t->record.data = dataset_digest(&t->dataset);
+    int found = store_open_latest(request->directory, &latest, t->err);
+    t->resumed = found > 0;
+    if (found < 0 || (t->resumed && check_same_run(t, &latest.record) < 0))
+        goto done;
+    if (t->resumed)
+        t->record = latest.record;
+    t->from_checkpoint = *t->record.source.hex != '\0';
+    if (open_session(t) == 0)
+        rc = t->resumed ? resume(t, &latest) : begin(t, &source);
+done:
+    source_close(&source);
+    source_close(&latest);
+    return rc;
+}

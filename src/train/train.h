@@ -1,0 +1,27 @@
+/* What gae-train does: start, restore or resume a run, and execute its graph up to a step. */
+#ifndef GAE_TRAIN_TRAIN_H
+#define GAE_TRAIN_TRAIN_H
+
+#include <stdio.h>
+
+#include "runtime/device.h"
+#include "train/restore.h"
+
+struct train_request {
+    const char *meta, *data, *directory;
+    int64_t steps; /* -1 for the config's */
+    int64_t seed;  /* -1 for the run's own, or 0 in a new run */
+    struct device_options device;
+    struct restore_options restore;
+    FILE *progress; /* may be NULL */
+};
+
+struct train_outcome {
+    int64_t step, goal;
+    bool stopped; /* by a signal, before the goal */
+    char *prefix; /* of the newest checkpoint; the caller frees it */
+};
+
+int train_run(const struct train_request *request, struct train_outcome *outcome, struct error *err);
+
+#endif
