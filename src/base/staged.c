@@ -85,6 +85,12 @@ int staged_drain(struct staged_file *file, struct buffer *pending, size_t thresh
     return rc;
 }
 
+int staged_reopen(struct staged_file *file, struct error *err) {
+    close(file->fd);
+    file->fd = open(file->temp_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return file->fd < 0 ? error_system(err, "cannot write '%s'", file->path) : 0;
+}
+
 int staged_sync(struct staged_file *file, struct error *err) {
     if (file->fd < 0)
         return 0;

@@ -16,6 +16,8 @@ int staged_open(struct staged_file *file, const char *path, struct error *err);
 int staged_write(struct staged_file *file, const void *bytes, size_t size, struct error *err);
 /* Write and empty `pending` once it holds at least `threshold` bytes. */
 int staged_drain(struct staged_file *file, struct buffer *pending, size_t threshold, struct error *err);
+/* Call after a library has replaced the file at `temp_path`, so that the new one is synced. */
+int staged_reopen(struct staged_file *file, struct error *err);
 /* Put the contents on disk. Sync every file of a set before committing the first, so that a full disk splits no set. */
 int staged_sync(struct staged_file *file, struct error *err);
 int staged_commit(struct staged_file *file, struct error *err);

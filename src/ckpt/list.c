@@ -8,7 +8,7 @@
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "ckpt/inspect.h"
+#include "ckpt/commands.h"
 #include "tfio/formats.h"
 #include "tfio/locate.h"
 #include "tfio/meta_graph.h"
@@ -89,7 +89,7 @@ static int check_extents(struct selection *selection, struct error *err) {
     return 0;
 }
 
-int ckpt_list(const struct inspect_request *request, struct error *err) {
+int ckpt_list(const struct ckpt_request *request, struct error *err) {
     struct selection selection;
     struct digest_text *hashes = NULL;
     int rc = selection_open(&selection, request->checkpoint, &request->patterns, err);
@@ -108,7 +108,7 @@ int ckpt_list(const struct inspect_request *request, struct error *err) {
     return rc;
 }
 
-int ckpt_latest(const struct inspect_request *request, struct error *err) {
+int ckpt_latest(const struct ckpt_request *request, struct error *err) {
     struct checkpoint checkpoint;
     int rc = checkpoint_open(&checkpoint, request->checkpoint, err);
     if (rc == 0 && request->json)
@@ -139,7 +139,7 @@ static int verify_tensors(struct selection *selection, struct error *err) {
     return damaged ? error_wrap(err, "%zu of %zu tensors cannot be read", damaged, selection->count) : 0;
 }
 
-int ckpt_verify(const struct inspect_request *request, struct error *err) {
+int ckpt_verify(const struct ckpt_request *request, struct error *err) {
     struct selection selection;
     int rc = -1;
     if (selection_open(&selection, request->checkpoint, &request->patterns, err) == 0 &&

@@ -218,23 +218,26 @@ bool h5_has(struct h5_file *file, const char *name) {
     return h5_check(file, exists, name) && exists;
 }
 
-/* Open a dataset and complete `shape`, refusing one that claims more than the file can hold. */
-static hid_t open_dataset(struct h5_file *file, const char *name, struct shape *shape) {
+hid_t h5_open_dataset(struct h5_file *file, const char *name, struct shape *shape) {
     hid_t dataset = file->failed ? H5I_INVALID_HID : H5Dopen2(file->id, name, H5P_DEFAULT);
     if (!h5_check(file, dataset, name))
         return H5I_INVALID_HID;
-    hid_t space = H5Dget_space(dataset), type = H5Dget_type(dataset);
+    hid_t space = H5Dget_space(dataset), type = H5Dget_type(dataset), creation = H5Dget_create_plist(dataset);
     hsize_t dims[H5S_MAX_RANK], file_size = 0;
     struct shape actual = {.rank = H5Sget_simple_extent_dims(space, dims, NULL)};
-    for (int axis = 0; actual.rank == shape->rank && axis < actual.rank; axis++)
+    for (int axis = 0; actual.rank <= SHAPE_MAX_RANK && axis < actual.rank; axis++)
         actual.dims[axis] = (int64_t)dims[axis];
     H5Fget_filesize(file->id, &file_size);
-    if (actual.rank != shape->rank || !shape_is_valid(&actual) || !shape_fits(&actual, shape))
+    if (actual.rank > SHAPE_MAX_RANK || H5Sget_simple_extent_type(space) == H5S_NULL || !shape_is_valid(&actual) ||
+        !shape_fits(&actual, shape))
         h5_reject(file, name, "has the wrong shape");
     else if (shape_count(&actual) / MOST_DEFLATE_RATIO > file_size / MAX(H5Tget_size(type), 1))
         h5_reject(file, name, "claims more values than the file can hold");
+    else if (H5Pget_external_count(creation) != 0 || H5Pget_layout(creation) == H5D_VIRTUAL)
+        h5_reject(file, name, "keeps its values in other files");
     else
         *shape = actual;
+    H5Pclose(creation);
     H5Tclose(type);
     H5Sclose(space);
     if (!file->failed)
@@ -244,7 +247,7 @@ static hid_t open_dataset(struct h5_file *file, const char *name, struct shape *
 }
 
 void *h5_read(struct h5_file *file, const char *name, enum dtype dtype, struct shape *shape) {
-    hid_t dataset = open_dataset(file, name, shape);
+    hid_t dataset = h5_open_dataset(file, name, shape);
     if (dataset < 0)
         return NULL;
     void *values = alloc_array(shape_count(shape), dtype_size(dtype), file->err);
@@ -272,7 +275,7 @@ static void add_names(struct h5_file *file, const char *name, char *block, size_
 
 void h5_read_names(struct h5_file *file, const char *name, struct names *names) {
     struct shape shape = SHAPE_VECTOR(SHAPE_UNKNOWN);
-    hid_t dataset = open_dataset(file, name, &shape);
+    hid_t dataset = h5_open_dataset(file, name, &shape);
     if (dataset < 0)
         return;
     hid_t type = H5Dget_type(dataset);

@@ -38,6 +38,9 @@ void h5_write_names(struct h5_file *file, const char *name, const struct names *
 void h5_write_attribute(struct h5_file *file, const char *object, const char *name, struct tensor value);
 
 bool h5_has(struct h5_file *file, const char *name);
+/* Open a dataset for the caller to read and close, and complete `shape` as h5_read does. Refuses one that claims more
+ * than the file can hold. Negative on failure. */
+hid_t h5_open_dataset(struct h5_file *file, const char *name, struct shape *shape);
 /* Returns memory to free, or NULL. `shape` says what is expected, with SHAPE_UNKNOWN for any length, and is completed.
  */
 void *h5_read(struct h5_file *file, const char *name, enum dtype dtype, struct shape *shape);

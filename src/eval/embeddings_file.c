@@ -66,7 +66,7 @@ int embeddings_write(const char *path, const struct names *ids, const struct ten
     struct buffer text = {0};
     int rc = staged_open(&file, path, err);
     if (rc == 0 && has_suffix(path, ".npy", NULL)) {
-        npy_append_header(&text, "<f4", &embeddings->shape);
+        npy_append_header(&text, npy_descr(DTYPE_FLOAT32), &embeddings->shape);
         rc = staged_drain(&file, &text, 0, err) < 0
                  ? -1
                  : staged_write(&file, embeddings->data, tensor_bytes(embeddings), err);

@@ -211,9 +211,7 @@ int writer_commit(struct checkpoint_writer *writer, const struct buffer *meta, s
         (meta && stage_part(&meta_file, prefix, ".meta", meta, err) < 0))
         goto done;
     if (staged_commit(&writer->data, err) < 0 ||
-        (meta       ? staged_commit(&meta_file, err)
-         : replaces ? remove_part(prefix, ".meta", err)
-                    : 0) < 0 ||
+        (meta ? staged_commit(&meta_file, err) : remove_part(prefix, ".meta", err)) < 0 ||
         staged_commit(&index_file, err) < 0)
         goto done;
     rc = replaces ? remove_data_files(prefix, DATA_SUFFIX, err) : 0;

@@ -48,24 +48,24 @@ bool optimizer_owns(const char *name) {
 }
 
 static int find_stem(const struct names *names, const char *name, size_t start, size_t end, const char *ending,
-                     struct slot_owner *owner, struct error *err) {
+                     int32_t *owner, struct error *err) {
     char *key = alloc_format(err, "%.*s%s", (int)(end - start), name + start, ending);
     if (!key)
         return -1;
-    *owner = (struct slot_owner){names_find(names, key), start, end - start};
+    *owner = names_find(names, key);
     free(key);
     return 0;
 }
 
-int optimizer_find_owner(const struct names *names, const char *name, struct slot_owner *owner, struct error *err) {
+int optimizer_find_owner(const struct names *names, const char *name, int32_t *owner, struct error *err) {
     const char *mark = strstr(name, OBJECT_SLOT_MARK), *base = path_base(name);
-    *owner = (struct slot_owner){.number = -1};
+    *owner = -1;
     if (mark)
         return find_stem(names, name, 0, (size_t)(mark - name), OBJECT_VALUE_MARK "VARIABLE_VALUE", owner, err);
     if (base == name || (!component_is(base, OPTIMIZERS) && !component_is(base, AVERAGES)))
         return 0;
     /* A slot that was made inside a variable scope has that scope in front. */
-    for (const char *at = name; at < base && owner->number < 0; at = next_component(at))
+    for (const char *at = name; at < base && *owner < 0; at = next_component(at))
         if (find_stem(names, name, (size_t)(at - name), (size_t)(base - 1 - name), "", owner, err) < 0)
             return -1;
     return 0;

@@ -11,14 +11,8 @@
 /* Whether `name` is a slot, a beta power or other state that only an optimizer reads. */
 bool optimizer_owns(const char *name);
 
-/* Where a slot's name holds its variable's: name = BEFORE + stem + AFTER. In an object checkpoint the stem is the
- * variable's key without its ".ATTRIBUTES" ending. */
-struct slot_owner {
-    int32_t number; /* among the names; -1 if `name` is no slot of any */
-    size_t stem_start, stem_length;
-};
-
-/* Moving averages count here, since they are named after their variable, but not in optimizer_owns. */
-int optimizer_find_owner(const struct names *names, const char *name, struct slot_owner *owner, struct error *err);
+/* Set `owner` to the number of the variable that `name` is a slot of, or to -1. Moving averages count here, since they
+ * are named after their variable, but not in optimizer_owns. */
+int optimizer_find_owner(const struct names *names, const char *name, int32_t *owner, struct error *err);
 
 #endif

@@ -110,6 +110,20 @@ static int open_session(struct trainer *t) {
     return feed_dataset(t);
 }
 
+/* A run that was renamed goes on under its new names, which its own .meta has. */
+static int follow_rename(struct trainer *t, const struct source *latest) {
+    bool renamed = false;
+    for (size_t i = 0; i < t->model.variable_count; i++)
+        renamed = renamed || !checkpoint_find(&latest->checkpoint, t->model.variables[i].key);
+    if (!renamed)
+        return 0;
+    int64_t steps = t->model.description.config.steps;
+    model_release(&t->model);
+    int rc = model_read(&t->model, latest->meta.origin, t->err);
+    t->model.description.config.steps = steps;
+    return rc;
+}
+
 static int resume(struct trainer *t, struct source *latest) {
     struct run_record *record = &t->record;
     if (model_load(&t->model, &latest->checkpoint, false, &t->session, t->err) < 0 ||
@@ -155,7 +169,7 @@ int trainer_start(struct trainer *t) {
     t->record.data = dataset_digest(&t->dataset);
     int found = store_open_latest(request->directory, &latest, t->err);
     t->resumed = found > 0;
-    if (found < 0 || (t->resumed && check_same_run(t, &latest.record) < 0))
+    if (found < 0 || (t->resumed && (check_same_run(t, &latest.record) < 0 || follow_rename(t, &latest) < 0)))
         goto done;
     if (t->resumed)
         t->record = latest.record;
