@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Errors, quoting, and running a program with a log.
 
 say() {

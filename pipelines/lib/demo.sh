@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # The two synthetic graphs of `make demo` and of a bare `make pretrain`. They share one feature space.
 
 # generate_demo_graph first|second DIR

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # The first stage: load, build and restore. It works in a staging folder, and changes RUN only when all inputs have
 # proved good and nothing would be mixed or lost.
 
@@ -170,7 +171,7 @@ install_staged() {
     fi
     [[ -n $changed ]] || return 0
     mkdir -p -- "$RUN/logs"
-    for file in "$STAGING"/logs/*.log; do cat -- "$file" >>"$RUN/logs/${file##*/}"; done
+    for file in "$STAGING"/logs/*.log; do [[ ! -f $file ]] || cat -- "$file" >>"$RUN/logs/${file##*/}"; done
 }
 
 stage_prepare() {

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # The RUN folder: finding it, locking it, and replacing our own files in it without losing any.
 
 # Where FORCE=1 keeps the old results until the new run has its own.

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # A run's settings: from the command line, and as recorded in RUN/settings so that a stage can run alone.
 # A line of that file is KEY=VALUE, with \\ and \n for a backslash and a newline. It is never executed.
 

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # The stages after `prepare`. They take their settings from RUN alone.
 
 STATUS_STOPPED=75

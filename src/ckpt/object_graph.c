@@ -131,11 +131,24 @@ static void move_variables(struct editor *e) {
         move_variable(e, &moves[i][0], &moves[i][1]);
 }
 
+/* An iterator or a table stores its tensors under the graph's key plus a suffix. NULL if they are dropped. */
+static const char *new_key(struct editor *e, const char *old) {
+    const struct checkpoint *source = e->renaming->source;
+    for (size_t i = 0; !checkpoint_find(source, old) && *old && i < source->names.count; i++) {
+        const char *stored = source->names.items[i], *new = e->renaming->names[i];
+        if (!text_starts_with(stored, old))
+            continue;
+        size_t suffix = strlen(stored) - strlen(old);
+        return new ? (char *)message_bytes(&e->maker, new, strlen(new) - MIN(suffix, strlen(new))).data : NULL;
+    }
+    return renaming_find(e->renaming, old);
+}
+
 /* Returns whether the object had values and has lost them all. */
 static bool rename_values(struct editor *e, object_t *object) {
     size_t kept = 0, before = object->n_value;
     for (size_t i = 0; i < before; i++) {
-        const char *key = renaming_find(e->renaming, object->value[i]->key);
+        const char *key = new_key(e, object->value[i]->key);
         if (key) {
             object->value[i]->key = message_string(&e->maker, key);
             object->value[kept++] = object->value[i];

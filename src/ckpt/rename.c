@@ -17,6 +17,8 @@
 struct copy {
     const char *name;
     const struct stored_tensor *stored;
+    int32_t shard;
+    uint64_t offset;
 };
 
 /* Leaves `out` empty, and says why, if there is no .meta to write. */
@@ -54,8 +56,17 @@ static int copy_object_graph(struct checkpoint_writer *writer, struct checkpoint
     return rc;
 }
 
+/* In the source's order on disk, so that it is read from front to back; a V1 source goes by name. */
 static int compare_copies(const void *a, const void *b) {
-    return strcmp(((const struct copy *)a)->name, ((const struct copy *)b)->name);
+    const struct copy *x = a, *y = b;
+    if (x->shard != y->shard)
+        return x->shard - y->shard;
+    return x->offset != y->offset ? (x->offset > y->offset) - (x->offset < y->offset) : strcmp(x->name, y->name);
+}
+
+static struct copy copy_of(const struct checkpoint *source, const struct stored_tensor *stored, const char *name) {
+    return source->version == 1 ? (struct copy){name, stored}
+                                : (struct copy){name, stored, stored->pieces->shard, stored->pieces->offset};
 }
 
 static int write_renamed(struct checkpoint *source, const struct renaming *renaming, const char *prefix,
@@ -67,7 +78,7 @@ static int write_renamed(struct checkpoint *source, const struct renaming *renam
         return -1;
     for (size_t i = 0; i < source->names.count; i++)
         if (renaming->names[i])
-            copies[count++] = (struct copy){renaming->names[i], &source->tensors[i]};
+            copies[count++] = copy_of(source, &source->tensors[i], renaming->names[i]);
     qsort(copies, count, sizeof *copies, compare_copies);
     int rc = writer_open(&writer, prefix, err);
     for (const struct copy *copy = copies; rc == 0 && copy < copies + count; copy++) {

@@ -42,19 +42,23 @@ static int guess_header(struct rows *rows, const struct table_choices *choices, 
     return found < 0 ? -1 : rows_settle_header(rows, choices->header, guess, err);
 }
 
-/* Text is an id. Numbers are ids if they are all different and name most of the graph's nodes. */
+/* Text is an id. Numbers are ids if they are whole, nearly all different, and name most of the graph's nodes; a few
+ * repeats are then reported as such. */
 static int column_holds_ids(struct rows *rows, size_t column, const struct names *nodes, bool *holds,
                             struct error *err) {
     struct names seen = {0};
-    size_t count = 0, words = 0, matches = 0;
+    size_t count = 0, words = 0, fractions = 0, matches = 0;
     int found = rows_rewind(rows, err) < 0 ? -1 : 1;
-    while (found > 0 && seen.count == count && (found = rows_next(rows, err)) > 0) {
-        count++;
-        words += !is_number(rows, rows->cells[column]);
-        matches += names_find(nodes, rows->cells[column]) >= 0;
+    for (; found > 0 && (found = rows_next(rows, err)) > 0; count++) {
+        double value = 0;
+        size_t known = seen.count;
+        words += !rows_number(rows, rows->cells[column], &value);
+        fractions += value != floor(value);
         found = names_add(&seen, rows->cells[column], err) < 0 ? -1 : 1;
+        matches += seen.count > known && names_find(nodes, rows->cells[column]) >= 0;
     }
-    *holds = 2 * words > count || (2 * matches > nodes->count && rows->columns > 1 && seen.count + 1 >= count);
+    bool names_nodes = 2 * matches > nodes->count && rows->columns > 1 && 10 * seen.count >= 9 * count;
+    *holds = 2 * words > count || (names_nodes && (!fractions || matches == nodes->count));
     names_release(&seen);
     return found < 0 ? -1 : 0;
 }

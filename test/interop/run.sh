@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Checks our files against real TensorFlow 1.14 and 2.19, scikit-learn, NumPy, h5py and safetensors.
+set -euo pipefail
+cd "$(dirname "$0")"
+export PATH=$PWD/../../bin:$PATH TF_CPP_MIN_LOG_LEVEL=3 CUDA_VISIBLE_DEVICES='' PYTHONDONTWRITEBYTECODE=1
+
+tf2=$(../python_env.sh tf2)
+"$tf2/python" -W ignore -m unittest -v test_model test_rename test_exchange test_scores
+"$tf2/python" -W ignore -m unittest -v test_objects # the others turn eager mode off
+
+status=0
+tf1=$(../python_env.sh tf1) || status=$?
+if ((status == 3)) && [[ ${CI-} != true ]]; then
+    echo "skipped the tests under TensorFlow 1.14"
+    exit
+fi
+((status == 0))
+"$tf1/python" -W ignore -m unittest -v test_model test_rename

@@ -1,0 +1,78 @@
+"""TensorFlow reads, imports, restores and trains what we write."""
+
+import hashlib
+import json
+import os
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+from support import InScratch, feeds, run
+
+tf.disable_v2_behavior()
+
+
+def losses(directory):
+    with open(directory + "/metrics.jsonl") as file:
+        return [json.loads(line)["loss"] for line in file]
+
+
+class Model(InScratch):
+    def check(self, config):
+        self.prepare(dict(config, keep="last"))
+        prefix = self.train("run", "--steps", 12, "--seed", 7)
+        self.assertEqual(tf.train.latest_checkpoint("run"), prefix)
+
+        reader = tf.train.NewCheckpointReader(prefix)
+        listed = json.loads(run("gae-ckpt", "list", prefix, "--sha256", "--json"))["tensors"]
+        self.assertEqual(reader.get_variable_to_shape_map(), {name: entry["shape"] for name, entry in listed.items()})
+        for name, entry in listed.items():
+            self.assertEqual(hashlib.sha256(reader.get_tensor(name).tobytes()).hexdigest(), entry["sha256"])
+
+        run("gae-eval", "--checkpoint", prefix, "--data", "data.h5", "--embeddings", "ours.npy")
+        with tf.Graph().as_default(), tf.Session() as session:
+            saver = tf.train.import_meta_graph(prefix + ".meta")
+            self.assertEqual(len(tf.global_variables()), len(listed))
+            saver.restore(session, prefix)
+            self.assert_close(
+                np.load("ours.npy"), session.run("embeddings:0", feeds("data.h5", ("train", "val", "test")))
+            )
+            fed = feeds("data.h5")
+            theirs = [session.run(["train_op", "loss:0"], fed)[1] for _ in range(5)]
+            os.mkdir("theirs")
+            saver.save(session, "theirs/model.ckpt")
+            theirs += [session.run(["train_op", "loss:0"], fed)[1] for _ in range(5)]
+            self.assertEqual(session.run(tf.train.get_global_step()), 22)
+
+        self.train("run", "--steps", 22)
+        np.testing.assert_allclose(losses("run")[12:], theirs, rtol=1e-4)
+        self.train("theirs", "--steps", 22)  # and we resume what TensorFlow saved
+        np.testing.assert_allclose(losses("theirs"), theirs[5:], rtol=1e-4)
+
+    def test_gae(self):
+        self.check({})
+
+    def test_vgae(self):
+        self.check({"variational": True})
+
+    def test_other_depths_and_widths(self):
+        self.check({"hidden": [19, 7], "latent": 5, "variational": True})
+
+    def test_initializers_give_our_weights(self):
+        self.prepare({})
+        reader = tf.train.NewCheckpointReader(self.train("run", "--steps", 0, "--seed", 3))
+        with tf.Graph().as_default(), tf.Session() as session:
+            tf.train.import_meta_graph("model.meta")
+            session.run(tf.global_variables_initializer(), {"seed:0": 3})
+            self.assertEqual(len(tf.trainable_variables()), 2)
+            for variable in tf.global_variables():
+                np.testing.assert_allclose(reader.get_tensor(variable.op.name), session.run(variable), atol=1e-6)
+
+    def test_a_renamed_model_still_trains(self):
+        self.prepare({})
+        source = self.train("run", "--steps", 3)
+        self.train("run", "--steps", 4)
+        for prefix in ("old/", "旧/"):
+            renamed = run("gae-rename", source, "renamed/", "--add-prefix", prefix, "--force")
+            with tf.Graph().as_default(), tf.Session() as session:
+                tf.train.import_meta_graph(renamed + ".meta").restore(session, renamed)
+                self.assert_close(session.run(["train_op", "loss:0"], feeds("data.h5"))[1], losses("run")[3])

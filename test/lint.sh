@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# The linters for all but C, and the rule that a layer includes only those before it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+shellcheck --external-sources --check-sourced --source-path=. bin/gae .ci/run pipelines/*.sh test/*.sh test/*/*.sh
+# In the tests, jq filters have dollars in single quotes, and variables pass between helpers.bash and the bats files.
+shellcheck --shell=bash --exclude=SC2016,SC2034,SC2154,SC2030,SC2031 test/helpers.bash test/*.bats
+
+ruff=$(test/python_env.sh ruff)/ruff
+"$ruff" check --quiet --no-cache test
+"$ruff" format --quiet --no-cache --check test
+
+allowed=
+for layer in base tensor kernels graph runtime tfio dataset ckpt model train eval; do
+    allowed+=${allowed:+|}$layer
+    if grep -rnE '^#include "[a-z]+/' "src/$layer" | grep -vE "#include \"($allowed)/"; then
+        echo "src/$layer includes a later layer" >&2
+        exit 1
+    fi
+done

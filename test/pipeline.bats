@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+load helpers
+
+# Modification times too: a stage that is up to date must not write.
+stamps() {
+    find "$1" -type f ! -path '*/logs/*' -printf '%p %T@\n' | sort
+}
+
+@test "make: the demo pretrains, fine-tunes, and says where the outputs are" {
+    exits 0 gae demo STEPS=20
+    says "link prediction, test" "synthetic" runs/demo/finetune/embeddings.h5
+    for file in dataset.h5 model.meta embeddings.h5 logs/train.log restored/restore.json checkpoints/checkpoint final/model.ckpt.meta; do
+        [ -s "runs/demo/finetune/$file" ]
+    done
+    holds runs/demo/finetune/metrics.json '.link_prediction.test.auc > 0.85'
+}
+
+@test "make: bare goals take the demo graphs in order, even under -j; other checkpoints need DATA" {
+    gae -j4 pretrain finetune CKPT=runs/pretrain STEPS=2
+    holds runs/finetune/metrics.json '.nodes == 1500'
+    exits 2 gae finetune CKPT="$REFERENCE/small_gae_tf1" RUN=other
+    says "DATA is missing"
+}
+
+@test "make: fine-tuning leaves its source alone, inherits its split and can be repeated" {
+    graph a && graph b 2
+    gae pretrain DATA=a RUN=first STEPS=5 SEED=4 CONFIG="$VGAE_CONFIG" LOAD_FLAGS='--test 0.2'
+    before=$(stamps first)
+    gae finetune CKPT=first DATA=b RUN=second STEPS=5
+    mv second/final alone && rm -r second
+    gae finetune CKPT=alone DATA=a RUN=third STEPS=5
+    [ "$(stamps first)" = "$before" ]
+    cmp first/dataset.h5 third/dataset.h5
+    holds third/restored/restore.json '.restored | length == 3'
+    holds third/metrics.json '.link_prediction.possibly_seen_before | not'
+    gae finetune CKPT=first DATA=a RUN=resplit STEPS=1 SEED=5
+    holds resplit/metrics.json .link_prediction.possibly_seen_before
+}
+
+@test "make: fine-tunes and embeds from TensorFlow's checkpoints, with or without slots and a .meta" {
+    case=$REFERENCE/small_gae_tf2
+    gae-rename "$case" bare/ --drop-optimizer --replace _1_vars=_3_vars
+    [ ! -e bare/model.ckpt.meta ]
+    for source in "$case/model.ckpt.index" bare; do
+        gae finetune CKPT="$source" DATA="$case/edges.txt" FEATURES="$case/features.mtx" STEPS=3 FORCE=1
+        [ "$(values runs/finetune/restored '*sparse*weights')" = "$(values "$case" "$W0")" ]
+    done
+    gae embed CKPT=bare DATA="$case/edges.txt" FEATURES="$case/features.mtx" EVAL_FLAGS='--embeddings e.npy'
+    npy_close e.npy "$case/embeddings.npy"
+}
+
+@test "make: a rerun redoes nothing, whatever the timestamps, and a larger STEPS continues" {
+    graph g
+    gae pretrain DATA=g STEPS=10
+    before=$(stamps runs)
+    mv g moved && touch moved/* && mv moved g
+    exits 0 gae pretrain DATA=g STEPS=10
+    says "link prediction"
+    [ "$(stamps runs)" = "$before" ]
+    rm runs/pretrain/embeddings.h5
+    gae pretrain DATA=g STEPS=25
+    gae pretrain DATA=g STEPS=25 RUN=whole
+    for file in dataset.h5 embeddings.h5 metrics.json final; do diff -r "runs/pretrain/$file" "whole/$file"; done
+}
+
+@test "make: each stage runs alone, from the settings in RUN" {
+    graph a && graph b 2
+    gae pretrain DATA=a STEPS=5
+    gae restore CKPT=runs/pretrain DATA=b RUN=staged STEPS=7 SEED=2
+    [ ! -e staged/checkpoints ]
+    exits 2 gae evaluate RUN=staged
+    says "no final checkpoint"
+    for stage in restore retrain resave evaluate; do gae "$stage" RUN=staged; done
+    gae finetune CKPT=runs/pretrain DATA=b RUN=whole STEPS=7 SEED=2
+    diff -r staged/final whole/final
+    rm -r a b runs
+    gae retrain resave evaluate RUN=staged STEPS=9
+    [ "$(values staged global_step)" = 9 ]
+}
+
+@test "make: other data, model or seed stops, and FORCE=1 replaces only our files" {
+    graph a && graph b 2
+    gae pretrain DATA=a STEPS=3 RUN=run
+    echo mine | tee run/notes.txt >run/final/notes.txt
+    before=$(snapshot run)
+    for change in DATA=b SEED=1 CONFIG="$VGAE_CONFIG" LOAD_FLAGS='--val 0.1'; do
+        FORCE=1 exits 2 gae pretrain DATA=a STEPS=3 RUN=run "$change"
+        says "'run' holds a run with" "RUN=" "FORCE=1"
+    done
+    exits 2 gae finetune CKPT=run/final DATA=b RUN=run FORCE=1
+    says "contains CKPT"
+    [ "$(snapshot run)" = "$before" ]
+    gae pretrain DATA=b STEPS=2 RUN=run FORCE=1
+    [ "$(cat run/notes.txt run/final/notes.txt | xargs)" = "mine mine" ]
+    [ "$(cd run/checkpoints && echo ./*.index)" = ./model.ckpt-2.index ]
+}
+
+@test "make: bad inputs and a diverging run leave earlier results whole, even with FORCE=1" {
+    graph a && graph wide 2 30
+    gae pretrain DATA=a STEPS=3 RUN=run
+    gae pretrain DATA=wide STEPS=1 RUN=wide-run
+    before=$(snapshot run)
+    config wild.json '.learning_rate = 1e30'
+    for arguments in 'pretrain DATA=missing.csv' 'pretrain DATA=a CONFIG=wild.json' 'finetune DATA=a CKPT=wide-run' 'embed DATA=a CKPT=wide-run'; do
+        read -ra words <<<"$arguments"
+        exits 2 gae "${words[@]}" RUN=run FORCE=1
+        says "error: " "hint: " "Error 1"
+        [ "$(snapshot run)" = "$before" ]
+    done
+    exits 2 gae pretrain DATA=missing.csv RUN=new
+    [ ! -e new ]
+}
+
+@test "make: spaces, quotes, dollars, colons and Chinese work in every variable" {
+    odd=$'a b\'c"d$e:f $(shell touch ran) `touch ran` #%;&*\\图'
+    graph "$odd" && cp "$GAE_CONFIG" "$odd/c.json"
+    inputs=(DATA="$odd/edges.csv" FEATURES="$odd/features.mtx" LABELS="$odd/labels.csv" CONFIG="$odd/c.json" STEPS=2)
+    gae pretrain "${inputs[@]}" RUN="$odd/first"
+    gae rename CKPT="$odd/first" OUT="$odd/renamed/" ADD_PREFIX='x$y/'
+    printf 'x$y/%s %s\n' "$W0" "$W0" "$W1" "$W1" >'图 $map'
+    gae finetune "${inputs[@]}" CKPT="$odd/renamed" RUN="$odd/second" RESTORE_FLAGS="--map '图 \$map'" EVAL_FLAGS='--embeddings "it'\''s: $x.csv"'
+    rm -r "$odd/second/restored" "$odd/second/metrics.json"
+    gae restore evaluate RUN="$odd/second"
+    [ -s "$odd/second/metrics.json" ]
+    [ -s "it's: \$x.csv" ]
+    [ ! -e ran ]
+    HOME=$PWD/$odd gae embed CKPT=\~/second DATA=\~/ RUN=\~/third
+    cmp "$odd/second/embeddings.h5" "$odd/third/embeddings.h5"
+}
+
+@test "make: variables come from the command line only, and a misspelt one is an error" {
+    DATA=missing.csv RUN=elsewhere GAE_ARG_SEED=x gae pretrain STEPS=1
+    [ -e runs/pretrain/metrics.json ]
+    exits 2 gae pretrain data=cora
+    says "unknown variable 'data'"
+    exits 2 gae pretrain STEPS=ten
+    says "STEPS is 'ten'"
+    exits 0 gae help
+    says finetune RESTORE_FLAGS
+}
+
+@test "make: SIGTERM reaches the trainer, which saves; the rerun ends as if undisturbed" {
+    graph g
+    "$ROOT/bin/gae" pretrain DATA=g STEPS=100000000 THREADS=1 RUN=run 2>log 3>&- &
+    wait_for grep -q 'from step' log
+    exits 2 gae pretrain DATA=g RUN=run
+    says "another job"
+    kill -TERM $!
+    wait $! || true
+    grep -q 'stopped and saved' run/logs/train.log
+    goal=$(($(values run global_step) + 3))
+    gae pretrain DATA=g STEPS="$goal" RUN=run
+    gae pretrain DATA=g STEPS="$goal" THREADS=1 RUN=whole
+    diff -r -x logs -x metrics.jsonl -x settings run whole
+}
+
+@test "make: the example in data/ trains" {
+    example=$ROOT/data/example
+    gae pretrain DATA="$example/edges.csv" FEATURES="$example/features.csv" LABELS="$example/labels.csv" STEPS=50
+    holds runs/pretrain/metrics.json '.nodes == 18 and .node_classification.accuracy > 0.6'
+}

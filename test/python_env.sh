@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# python_env.sh tf1|tf2|pyg|ruff: print the bin/ of an environment for tests, making it first if need be.
+# They come from conda-forge if micromamba is at hand, else from PyPI, and are kept in the user's cache.
+set -euo pipefail
+
+case $1 in
+tf1) conda=(tensorflow=1.14 scipy scikit-learn) pip=() ;;
+tf2)
+    conda=(python=3.12 tensorflow-cpu=2.19 h5py scipy scikit-learn safetensors)
+    pip=('tensorflow-cpu==2.19.*' h5py scipy scikit-learn safetensors)
+    ;;
+pyg) conda=(python=3.12 pytorch-cpu pytorch_geometric scipy scikit-learn) pip=(torch torch_geometric scipy scikit-learn) ;;
+ruff) conda=(ruff) pip=(ruff) ;;
+*) exit 2 ;;
+esac
+
+home=${XDG_CACHE_HOME:-$HOME/.cache}/gae/$1
+if [[ $(cat "$home/.packages" 2>/dev/null) != "${conda[*]}" ]]; then
+    rm -rf "$home"
+    if command -v micromamba >/dev/null; then
+        echo "installing ${conda[*]}" >&2
+        micromamba create --yes --quiet --prefix "$home" --channel conda-forge "${conda[@]}" >&2
+    elif ((${#pip[@]})); then
+        "$(dirname "$0")/../pipelines/setup.sh" python
+        python3 -m venv "$home"
+        "$home/bin/pip" install --quiet "${pip[@]}" >&2
+    else
+        echo "${conda[0]} needs micromamba" >&2
+        exit 3
+    fi
+    echo "${conda[*]}" >"$home/.packages"
+fi
+echo "$home/bin"

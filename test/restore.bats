@@ -1,0 +1,130 @@
+#!/usr/bin/env bats
+load helpers
+
+pretrained() {
+    graph g && graph h 2 && prepared old g && prepared new h
+    train old source --steps 5
+}
+
+# Run the command of the hint line that has this text.
+follow_hint() {
+    local line
+    line=$(grep -F -m 1 -- "$1" <<<"$output")
+    bash -c "${line#hint: *: }"
+}
+
+@test "restore: takes the weights, with a fresh optimizer at step 0" {
+    pretrained
+    before=$(snapshot source)
+    train new run --restore source --steps 0
+    [ "$(tensors run '*/weights')" = "$(tensors source '*/weights')" ]
+    [ "$(values run global_step) $(values run beta1_power) $(values run "$W0/Adam" | jq -c 'flatten | unique')" = "0 0.9 [0]" ]
+    holds run/restore.json '.restored == [$a, $b] and (.fresh | length) == 7 and (.unused | length) == 7' --arg a "$W0" --arg b "$W1"
+    [ "$(snapshot source)" = "$before" ]
+}
+
+@test "restore: --keep-optimizer takes slots and beta powers too, and needs them" {
+    pretrained
+    train new run --restore source --keep-optimizer --steps 0
+    exits 1 gae-ckpt diff source run
+    says "1 of 9 tensors differ" global_step
+    gae-rename source bare/ --drop-optimizer
+    train new fresh --restore bare --steps 1
+    refuses "no Adam variable" train new kept --restore bare --keep-optimizer
+}
+
+@test "restore: a missing weight shows near names, and both remedies work" {
+    pretrained
+    gae-rename source moved/ --add-prefix old/
+    refuses "has no weight '$W0'" train new run --restore moved --steps 0
+    says "'old/$W0'" "--strip-prefix old/"
+    [ ! -e run ]
+    follow_hint "other names"
+    follow_hint "renamed copy"
+    train new second --restore renamed --steps 0
+    gae-ckpt diff run second
+    [ "$(tensors run '*/weights')" = "$(tensors source '*/weights')" ]
+}
+
+@test "restore: another shape is refused with both shapes, and --reinit works" {
+    pretrained
+    config narrow.json '.latent = 8' && prepared narrow h narrow.json
+    refuses "has shape [32, 16], but the model's has shape [32, 8]" train narrow run --restore source --steps 0
+    follow_hint --reinit
+    holds run/restore.json '.restored == [$a] and (.fresh | index($b))' --arg a "$W0" --arg b "$W1"
+}
+
+@test "restore: unnamed features of another width are refused, and all three remedies work" {
+    pretrained
+    graph wide 3 26 && prepared wide wide
+    for remedy in "same vocabulary" "afresh" "pretrain"; do
+        rm -rf run
+        refuses "expects 24 feature columns, but the data has 26" train wide run --restore source --steps 0
+        follow_hint "$remedy"
+    done
+    train wide aligned --restore source --steps 0 --align-features
+    [ "$(values aligned "$W0" | jq -c '.[:24]')" = "$(values source "$W0" | jq -c .)" ]
+}
+
+@test "restore: named features are matched by name, also when evaluating" {
+    { echo 'a b c d e f' && cat "$GRAPHS/features.txt"; } >old.txt
+    awk '{ print $6, $1, $3, (NR == 1 ? "g" : 0.5) }' old.txt >new.txt
+    awk '{ print $6, $5, $4, $3, $2, $1 }' old.txt >mirrored.txt
+    for name in old new mirrored; do prepared "$name" "$GRAPHS/edges.txt" "$GAE_CONFIG" --features "$name.txt"; done
+    train old source --steps 5
+    exits 0 train new run --restore source --steps 0
+    says "matched 3 of the data's 4 feature columns by name"
+    [ "$(values run "$W0" | jq -c '.[:3]')" = "$(values source "$W0" | jq -c '[.[5, 0, 2]]')" ]
+    holds run/restore.json '.input_rows == {matched_by: "name", restored: 3, fresh: 1, unused: 3}'
+    gae-eval --checkpoint source --data old.h5 --embeddings old.npy
+    gae-eval --checkpoint source --data mirrored.h5 --embeddings mirrored.npy
+    npy_close old.npy mirrored.npy
+}
+
+@test "restore: a featureless model's rows follow their node ids" {
+    printf 'b c\nc d\n' >old.txt && printf 'a d\nd b\n' >new.txt
+    for name in old new; do prepared "$name" "$name.txt" "$GAE_CONFIG" --val 0 --test 0; done
+    train old source --steps 2
+    train new run --restore source --steps 0
+    [ "$(values run "$W0" | jq -c '.[1:]')" = "$(values source "$W0" | jq -c '[.[0, 2]]')" ]
+}
+
+@test "restore: --only chooses, and restoring nothing or matching nothing is an error" {
+    pretrained
+    train new run --restore source --steps 0 --only '*sparse*'
+    holds run/restore.json '.restored == [$a]' --arg a "$W0"
+    refuses "nothing would be restored" train new none --restore source --reinit weights
+    refuses "matches none" train new none --restore source --reinit decoder
+    refuses "matches none" train new none --restore source --map "nothing=$W0"
+}
+
+@test "like: rebuilds TensorFlow's models under any scope and numbering" {
+    case=$REFERENCE/small_vgae_tf1
+    gae-load "$case/edges.txt" --features "$case/features.mtx" --val 0 --test 0 --output m.h5
+    gae-rename "$case" moved/ --regex 'convolution_1_=convolution_9_' --regex 'convolution_2_=convolution_10_' \
+        --replace sparse_1=sparse_5 --replace gcnmodelvae=模型/net --drop-optimizer
+    gae-build --like moved --data m.h5 --output m.meta
+    train m run --restore moved --steps 0
+    gae-eval --checkpoint run --data m.h5 --embeddings e.npy
+    npy_close e.npy "$case/embeddings.npy"
+    gae-ckpt list run 模型/net/graphconvolution_10_vars/weights/Adam_1
+}
+
+@test "like: asks which of several models is meant, and says when there is none" {
+    case=$REFERENCE/small_gae_tf1
+    gae-load "$case/edges.txt" --features "$case/features.mtx" --output m.h5
+    gae-rename "$case" two/ --regex '^gcnmodelae(.*)/Adam$=second\1'
+    refuses "several models" gae-build --like two --data m.h5 --output m.meta
+    gae-build --like two --scope second --data m.h5 --output m.meta
+    refuses "holds no GAE" gae-build --like "$TF/v2_plain" --data m.h5 --output m.meta
+}
+
+@test "a renamed checkpoint of ours still evaluates, resumes and fine-tunes" {
+    pretrained
+    gae-rename source moved/ --regex '.*sparse_1_vars/weights$=input' --map "$W1=output" --add-prefix 旧/
+    [ "$(gae-eval --checkpoint moved --data old.h5 --json)" = "$(gae-eval --checkpoint source --data old.h5 --json)" ]
+    gae finetune CKPT=moved DATA=h STEPS=2
+    train old moved --steps 9
+    train old source --steps 9
+    [ "$(values moved 旧/input)" = "$(values source "$W0")" ]
+}

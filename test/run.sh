@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Runs the unit tests and the bats files, and ends with the line "N passed, N failed".
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+build=build/release
+if [[ ${SANITIZE-} == 1 ]]; then
+    build=build/sanitize
+    # A status that no test expects, so that a finding cannot pass for a refusal.
+    export GAE_BIN=$PWD/$build/bin ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+fi
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
+# A runner that dies counts as a failed test.
+tap() {
+    "$@" 2>&1 || echo "exit status $? from $*"
+}
+
+{
+    for source in test/unit/test_*.c; do
+        CMOCKA_MESSAGE_OUTPUT=TAP tap "$build/unit/$(basename "$source" .c)"
+    done
+    tap bats --tap test/*.bats
+} </dev/null | awk '
+    /^1\.\.[0-9]+$/ || /^# (not )?ok - / { next }
+    { print; fflush() }
+    /^ok [0-9]+.* # skip/ { skipped++; next }
+    /^ok [0-9]/ { passed++ }
+    /^not ok [0-9]/ { failed++ }
+    /^exit status / { died = 1 }
+    END {
+        if (died && !failed) failed = 1
+        if (skipped) printf "%d skipped, for the reasons given above\n", skipped
+        printf "%d passed, %d failed\n", passed, failed
+        exit failed > 0 || !passed
+    }'
