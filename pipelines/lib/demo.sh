@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The two synthetic graphs of `make demo` and of a bare `make pretrain`. They share one feature space.
 
+declare -A SET RECORDED # filled by settings.sh
+
 # generate_demo_graph first|second DIR
 generate_demo_graph() {
     local size=(--nodes 2000 --edges 8000 --seed 1)

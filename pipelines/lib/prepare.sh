@@ -2,6 +2,8 @@
 # The first stage: load, build and restore. It works in a staging folder, and changes RUN only when all inputs have
 # proved good and nothing would be mixed or lost.
 
+declare -A SET RECORDED # filled by settings.sh
+
 is_whole_pipeline() {
     [[ $GOAL == pretrain || $GOAL == finetune || $GOAL == embed || $GOAL == demo-* ]]
 }
@@ -23,7 +25,7 @@ choose_settings() {
     elif is_whole_pipeline; then
         SET[kind]=$GOAL
     elif [[ -z ${SET[kind]} ]]; then
-        [[ $GOAL == restore || $GOAL == retrain ]] && is_given CKPT ||
+        [[ $GOAL == re@(store|train) && -n ${SET[CKPT]} ]] ||
             fail "'$RUN' holds no run" "name one with RUN, or start one with 'make pretrain' or 'make finetune CKPT=...'"
         SET[kind]=finetune
     fi

@@ -28,7 +28,8 @@ static char *joined(struct editor *e, const char *start, size_t start_length, co
                      ? NULL
                      : arena_format(e->maker.arena, e->maker.err, "%.*s%s%s", (int)start_length, start, middle, end);
     e->maker.failed = !text;
-    return text ? text : "";
+    static char nothing[1];
+    return text ? text : nothing;
 }
 
 /* A variable's node is named like its key, or like the key and "/part_N" if it is a partition. */

@@ -123,8 +123,8 @@ static void create_groups(struct h5_file *file, const char *name) {
 static void choose_chunks(const struct shape *shape, size_t element_size, hsize_t *chunk) {
     size_t room = MAX(CHUNK_BYTES / element_size, 1);
     for (int axis = shape->rank; axis-- > 0;) {
-        size_t dim = (size_t)shape->dims[axis], pieces = (dim + room - 1) / room;
-        chunk[axis] = (dim + pieces - 1) / pieces;
+        size_t dim = (size_t)MAX(shape->dims[axis], 1), pieces = (dim - 1) / room + 1;
+        chunk[axis] = (dim - 1) / pieces + 1;
         room = MAX(room / dim, 1);
     }
 }

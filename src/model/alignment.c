@@ -26,7 +26,7 @@ static int check_positions(const struct feature_space *model, const struct featu
 
 int alignment_find(const struct feature_space *model, const struct feature_space *data, bool by_position,
                    struct alignment *alignment, struct error *err) {
-    *alignment = (struct alignment){.by_name = !by_position && model->names && model->kind == data->kind,
+    *alignment = (struct alignment){.by_name = !by_position && model->names && data->names && model->kind == data->kind,
                                     .is_identity = model->width == data->width};
     if ((!alignment->by_name && !by_position && check_positions(model, data, err) < 0) ||
         !(alignment->known_as = alloc_array(data->width, sizeof *alignment->known_as, err)))

@@ -26,7 +26,7 @@ bool description_present(const struct meta_graph *meta);
 int description_read(const struct meta_graph *meta, struct description *description, struct error *err);
 int description_write(struct meta_graph *meta, const struct description *description, struct error *err);
 /* Of the config's identity and the feature space: equal digests mean the same model. */
-int description_digest(const struct description *description, struct digest_text *digest, struct error *err);
+int description_digest(const struct description *description, struct digest_text *text, struct error *err);
 void description_release(struct description *description);
 
 /* A collection that holds one JSON document. The setter takes over the reference. */

@@ -27,9 +27,10 @@ int writer_add(struct checkpoint_writer *writer, const char *name, const struct 
 int writer_copy(struct checkpoint_writer *writer, const char *name, struct checkpoint *source,
                 const struct stored_tensor *stored, struct error *err);
 
-/* Add a tensor, not of strings, whose bytes come in runs: begin, append (a byte_sink) until all are there, end. */
+/* Add a tensor, not of strings, whose bytes come in runs: begin, append (a byte_sink for the writer) until all are
+ * there, end. */
 void writer_begin(struct checkpoint_writer *writer, enum dtype dtype, const struct shape *shape);
-int writer_append(void *writer, const void *bytes, size_t size, struct error *err);
+int writer_append(void *context, const void *bytes, size_t size, struct error *err);
 int writer_end(struct checkpoint_writer *writer, const char *name, struct error *err);
 
 /* Publish the data, then `meta` as the .meta file, then the index, so that an index never lacks the rest. Files of an

@@ -25,21 +25,21 @@ static int compare_keys(const void *a, const void *b) {
     return strcmp(((const struct saved_variable *)a)->key, ((const struct saved_variable *)b)->key);
 }
 
-void saver_build(struct builder *b, const struct saved_variable *unsorted, size_t count) {
-    struct saved_variable *variables = build_array(b, count, sizeof *variables);
+void saver_build(struct builder *b, const struct saved_variable *variables, size_t count) {
+    struct saved_variable *sorted = build_array(b, count, sizeof *sorted);
     struct bytes *keys = build_array(b, count, sizeof *keys), *no_slices = build_array(b, count, sizeof *no_slices);
     enum dtype *dtypes = build_array(b, count, sizeof *dtypes);
     struct port *inputs = build_array(b, SAVE_LEADING_INPUTS + count, sizeof *inputs);
     struct port *group = build_array(b, count, sizeof *group);
     if (b->failed)
         return;
-    memcpy(variables, unsorted, count * sizeof *variables);
-    qsort(variables, count, sizeof *variables, compare_keys);
+    memcpy(sorted, variables, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_keys);
     for (size_t i = 0; i < count; i++) {
-        keys[i] = (struct bytes){variables[i].key, strlen(variables[i].key)};
-        dtypes[i] = graph_port_dtype(b->graph, variables[i].storage);
-        inputs[SAVE_LEADING_INPUTS + i] = variables[i].storage;
-        group[i] = variables[i].initializer;
+        keys[i] = (struct bytes){sorted[i].key, strlen(sorted[i].key)};
+        dtypes[i] = graph_port_dtype(b->graph, sorted[i].storage);
+        inputs[SAVE_LEADING_INPUTS + i] = sorted[i].storage;
+        group[i] = sorted[i].initializer;
     }
     BUILD(b, &op_no_op, .name = "init", .after = group, .after_count = count);
 
@@ -52,7 +52,7 @@ void saver_build(struct builder *b, const struct saved_variable *unsorted, size_
     BUILD(b, &op_identity, INPUTS(inputs[0]), AFTER(save), .name = SAVED_NODE);
     struct port restored = BUILD(b, &op_restore, .inputs = inputs, .input_count = SAVE_LEADING_INPUTS, ATTRS(types));
     for (size_t i = 0; i < count; i++)
-        group[i] = build_binary(b, &op_assign, variables[i].storage, (struct port){restored.node, (int32_t)i});
+        group[i] = build_binary(b, &op_assign, sorted[i].storage, (struct port){restored.node, (int32_t)i});
     BUILD(b, &op_no_op, .name = RESTORE_NODE, .after = group, .after_count = count);
     b->scope = NULL;
 }

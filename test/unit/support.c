@@ -8,9 +8,7 @@
 
 struct error err;
 
-void expect_at(bool succeeded, const char *file, int line) {
-    if (succeeded)
-        return;
+void fail_at(const char *file, int line) {
     fail_msg("%s:%d: %s", file, line, err.message);
     abort(); /* not reached; says so to the analyser */
 }

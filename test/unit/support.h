@@ -17,10 +17,10 @@
 
 extern struct error err;
 
-/* Fail the test with the error's message unless `succeeded`. */
-void expect_at(bool succeeded, const char *file, int line);
-#define expect_ok(rc) expect_at((rc) >= 0, __FILE__, __LINE__)
-#define expect_made(pointer) expect_at((pointer) != NULL, __FILE__, __LINE__)
+/* Fail the test with the error's message. */
+_Noreturn void fail_at(const char *file, int line);
+#define expect_ok(rc) ((rc) >= 0 ? (void)0 : fail_at(__FILE__, __LINE__))
+#define expect_made(pointer) ((pointer) ? (void)0 : fail_at(__FILE__, __LINE__))
 void expect_message(const char *part);
 
 /* Within `tolerance`, relative to the largest expected magnitude. */

@@ -16,7 +16,7 @@ struct array {
 
 /* Under protocol 2, Python 3 writes bytes as text whose characters are their values. */
 static bool read_bytes(const struct pickle_value *value, struct arena *arena, struct bytes *bytes) {
-    *bytes = value && value->kind == PICKLE_BYTES ? value->bytes : (struct bytes){0};
+    *bytes = value && value->kind == PICKLE_BYTES ? value->bytes : (struct bytes){"", 0};
     if (!value || value->kind != PICKLE_CALL || pickle_is(value, "bytes"))
         return value && (value->kind == PICKLE_BYTES || value->kind == PICKLE_CALL);
     const struct pickle_value *text = pickle_is(value, "encode") ? pickle_item(value->arguments, 0) : NULL;
@@ -64,8 +64,9 @@ bool pickle_integer(const struct pickle_value *value, struct arena *arena, int64
         *integer = value->integer;
         return true;
     }
-    if (!pickle_is(value, "scalar") || !read_dtype(pickle_item(value->arguments, 0), &scalar) || scalar.kind == 'f' ||
-        !read_bytes(pickle_item(value->arguments, 1), arena, &scalar.data) || scalar.data.size != scalar.item_size)
+    if (!value || !pickle_is(value, "scalar") || !read_dtype(pickle_item(value->arguments, 0), &scalar) ||
+        scalar.kind == 'f' || !read_bytes(pickle_item(value->arguments, 1), arena, &scalar.data) ||
+        scalar.data.size != scalar.item_size)
         return false;
     *integer = (int64_t)fmin(element(&scalar, 0), 0x1p62);
     return true;

@@ -41,8 +41,12 @@ static int find_in_folder(const char *folder, struct arena *storage, const char 
 }
 
 int planetoid_find(const char *input, struct arena *storage, const char **prefix, struct error *err) {
-    *prefix = !path_has_file(input, "") && is_prefix(input) ? input : NULL;
-    if (!*prefix && path_is_directory(input))
+    *prefix = NULL;
+    if (!path_has_file(input, "") && is_prefix(input)) {
+        *prefix = input;
+        return 0;
+    }
+    if (path_is_directory(input))
         return find_in_folder(input, storage, prefix, err);
     for (int part = 0; !*prefix && part < PARTS; part++) {
         if (!text_ends_with(input, SUFFIXES[part]))
