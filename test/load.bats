@@ -75,6 +75,18 @@ plain_dataset() {
     [ "$(h5_values d.h5 /nodes/id | xargs)" = "007 7 99999999999999999999" ]
 }
 
+@test "load: text ids with more columns are an edge list, and doubtful readings are mentioned" {
+    printf 'a,b,1\nb,c,1\nc,B,0\n' >edges.csv
+    exits 0 gae-load edges.csv --val 0 --test 0 --output d.h5
+    says "4 nodes" "weights, are not used" "'B' is also spelt"
+    printf '1 2\n2 3\n' >edges.txt && printf '0.5\n1.5\n2.5\n3.5\n' >features.txt
+    exits 0 gae-load edges.txt --features features.txt --val 0 --test 0 --output d.h5
+    says "--first-id 1"
+    head -n 3 features.txt >three.txt
+    gae-load edges.txt --features three.txt --val 0 --test 0 --output d.h5
+    [ "$(h5_values d.h5 /nodes/id | xargs)" = "1 2 3" ]
+}
+
 @test "load: the seed decides the split, and --val 0 --test 0 holds nothing out" {
     graph g
     gae-load g --output a.h5 --json >a.json

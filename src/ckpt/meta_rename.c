@@ -90,7 +90,7 @@ static char *renamed_reference(struct editor *e, const char *reference) {
 }
 
 static void update_reference(struct editor *e, char **reference) {
-    char *renamed = renamed_reference(e, *reference);
+    char *renamed = *reference ? renamed_reference(e, *reference) : NULL;
     if (renamed)
         *reference = renamed;
 }

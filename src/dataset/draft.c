@@ -1,5 +1,6 @@
 #include "dataset/draft.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -109,6 +110,12 @@ static int join_by_id(struct draft *draft, struct loose_matrix *features, const 
     if (lacking)
         notice_warning("'%s' has no row for %zu of the graph's %zu nodes, such as '%s'; their features are zero", path,
                        lacking, draft->ids.count, example);
+    size_t extra = features->row_ids.count - (draft->ids.count - lacking), last = features->row_ids.count - 1;
+    while (extra && names_find(&draft->ids, features->row_ids.items[last]) >= 0)
+        last--;
+    if (extra)
+        notice("'%s' adds %zu node%s without edges, such as '%s'", path, extra, text_plural(extra),
+               features->row_ids.items[last]);
     struct names order = {0};
     int rc = draft->is_positional ? names_add_all(&draft->ids, &features->row_ids, err)
              : names_add_all(&order, &features->row_ids, err) < 0 || add_sorted(&order, &draft->ids, err) < 0
@@ -137,6 +144,14 @@ static int settle_first_id(const struct names *ids, int32_t rows, int64_t *first
         lowest = MIN(lowest, row);
         highest = MAX(highest, row);
     }
+    if (*first_id < 0 && lowest > 0 && highest < rows)
+        notice_warning("no edge names node 0, but the rows of '%s' are taken to count from 0; if they count from 1, "
+                       "give --first-id 1",
+                       path);
+    else if (*first_id < 0 && highest + 1 < rows)
+        notice("'%s' has %d rows, but no edge names a node beyond %" PRId64
+               "; if the first row is a header, give --feature-header yes",
+               path, rows, highest);
     if (*first_id < 0 && (*first_id = lowest > 0 && highest == rows))
         notice("the highest node id equals the %d rows of '%s', so ids are taken to count from 1", rows, path);
     if (lowest >= *first_id && highest - *first_id < rows)
@@ -189,6 +204,40 @@ int draft_join_features(struct draft *draft, struct loose_matrix *features, int6
     return rc;
 }
 
+/* Lower case, and "7" for "7.0" or "7e0". */
+static void plain_spelling(const char *name, struct buffer *plain) {
+    buffer_truncate(plain, 0);
+    if (strpbrk(name, ".e") && row_number(name) >= 0)
+        buffer_printf(plain, "%" PRId64, row_number(name));
+    else
+        for (const char *c = name; *c; c++)
+            buffer_append_char(plain, (char)tolower((unsigned char)*c));
+}
+
+/* Names are opaque, so these stay apart; but they are more often a slip than meant. */
+static int warn_of_lookalikes(const struct names *names, const char *what, struct error *err) {
+    struct names seen = {0};
+    struct buffer plain = {0};
+    int rc = 0;
+    for (size_t i = 0; rc >= 0 && i < names->count; i++) {
+        const char *name = names->items[i];
+        if (!name[strspn(name, "0123456789")])
+            continue;
+        plain_spelling(name, &plain);
+        if (text_equal(buffer_text(&plain), name))
+            continue;
+        if (names_find(names, buffer_text(&plain)) >= 0 || names_find(&seen, buffer_text(&plain)) >= 0) {
+            notice_warning("the %s '%s' is also spelt in another way, as in '%s'; they count as different", what, name,
+                           buffer_text(&plain));
+            break;
+        }
+        rc = names_add(&seen, buffer_text(&plain), err);
+    }
+    names_release(&seen);
+    buffer_release(&plain);
+    return rc < 0 ? -1 : 0;
+}
+
 static size_t drop_self_loops(struct edge_list *edges) {
     size_t kept = 0, total = edges->count;
     for (size_t i = 0; i < total; i++)
@@ -228,7 +277,9 @@ int draft_finish(struct draft *draft, struct split_rule split, struct dataset *d
     size_t nodes = dataset->ids.count, records = draft->edges.count;
     if (nodes > MOST_NODES)
         return error_set(err, "use a part of the graph", "the graph has %zu nodes; the limit is %d", nodes, MOST_NODES);
-    if (edge_list_merge(&draft->edges, nodes, err) < 0)
+    if (warn_of_lookalikes(&dataset->ids, "node id", err) < 0 ||
+        warn_of_lookalikes(&draft->labels.column_names, "label", err) < 0 ||
+        edge_list_merge(&draft->edges, nodes, err) < 0)
         return -1;
     if (draft->edges.count < records)
         notice("merged %zu of %zu edge records that repeat or reverse another", records - draft->edges.count, records);

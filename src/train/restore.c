@@ -215,8 +215,13 @@ static json_t *describe(const struct restoration *r) {
         if (!used)
             unused = json_append(unused, json_from_bytes(checkpoint->names.items[t]));
     }
-    notice("restored %zu of %zu weights%s from '%s'", weights, c->weights.count,
-           c->options->keep_optimizer ? " and the optimizer" : "", checkpoint->prefix);
+    /* At step 0 the optimizer is whatever an earlier restore left, and that one has reported on it. */
+    if (c->options->keep_optimizer && c->source->has_record && c->source->record.step == 0 &&
+        weights == c->weights.count)
+        notice("starting from '%s'", checkpoint->prefix);
+    else
+        notice("restored %zu of %zu weights%s from '%s'", weights, c->weights.count,
+               c->options->keep_optimizer ? " and the optimizer" : "", checkpoint->prefix);
     json_t *report = json_pack("{s:o, s:o, s:o, s:o}", "source", json_from_bytes(checkpoint->prefix), "restored",
                                restored, "fresh", fresh, "unused", unused);
     if (!r->alignment.known_as)

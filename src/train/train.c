@@ -13,6 +13,7 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "model/links.h"
+#include "tfio/state_file.h"
 #include "train/store.h"
 #include "train/trainer.h"
 
@@ -159,6 +160,13 @@ static int train_to(struct trainer *t, int64_t goal) {
     return metrics_log_open(&t->log, directory, t->record.step, t->record.val_auc, t->err) < 0 ? -1 : step_to(t, goal);
 }
 
+/* A kill can come between the last checkpoint and the state file that names it. */
+static int confirm_finished(const struct trainer *t) {
+    const char *directory = t->request->directory;
+    notice("'%s' is already at step %" PRId64 "; nothing to do", directory, t->record.step);
+    return path_has_file(directory, "/" STATE_FILE_NAME) ? 0 : store_commit(directory, &t->record, t->err);
+}
+
 static void release(struct trainer *t, bool failed) {
     for (size_t i = 0; t->best && i < t->model.graph.names.count; i++)
         tensor_release(&t->best[i]);
@@ -183,7 +191,7 @@ int train_run(const struct train_request *request, struct train_outcome *outcome
         notice_warning("'%s' is already at step %" PRId64 ", past %" PRId64 "; it stays there", request->directory,
                        t.record.step, goal);
     else if (rc == 0 && t.record.step == goal && run_record_finished_at(&t.record, goal))
-        notice("'%s' is already at step %" PRId64 "; nothing to do", request->directory, goal);
+        rc = confirm_finished(&t);
     else if (rc == 0)
         rc = train_to(&t, goal);
     *outcome = (struct train_outcome){t.record.step, goal, rc == 0 && t.record.step < goal, t.latest};

@@ -70,9 +70,10 @@ static int gather_evidence(struct rows *rows, const struct layout *layout, struc
     *evidence = (struct evidence){.only_zeros_and_ones = true};
     for (; evidence->rows < SAMPLED_ROWS && (found = rows_next(rows, err)) > 0; evidence->rows++) {
         for (size_t i = 0; i < columns; i++) {
-            double value = -1;
-            has_words[i] |= !rows_number(rows, rows->cells[i], &value);
-            evidence->only_zeros_and_ones &= value == 0 || value == 1;
+            double value;
+            bool numeric = rows_number(rows, rows->cells[i], &value);
+            has_words[i] |= !numeric;
+            evidence->only_zeros_and_ones &= numeric && (value == 0 || value == 1);
         }
     }
     /* One word at an end could be a node among numbered ones; a header has words at both. */
@@ -150,7 +151,8 @@ int edge_table_read(const struct text_file *text, const struct table_choices *ch
     if (rows_open(&rows, text, err) < 0 || choose_columns(&rows, choices, &layout, err) < 0 ||
         gather_evidence(&rows, &layout, &evidence, err) < 0)
         goto done;
-    if (!choices->id_column && rows.columns > 2 && evidence.rows + 1 >= rows.columns && evidence.only_zeros_and_ones) {
+    if (!choices->id_column && !layout.named && rows.columns > 2 && evidence.rows + 1 >= rows.columns &&
+        evidence.only_zeros_and_ones) {
         error_set(err, "save it as an edge list or as MatrixMarket", "'%s' looks like an adjacency matrix", text->path);
         goto done;
     }
