@@ -12,7 +12,7 @@ build)
         libpcre2-dev:library:libpcre2-8 libcmocka-dev:library:cmocka util-linux:command:flock bats:command:bats
         jq:command:jq hdf5-tools:command:h5dump)
     ;;
-lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck libomp-dev:package:libomp-dev) ;;
+lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck) ;;
 python) needs=(python3-venv:package:python3-venv) ;;
 *)
     echo "usage: setup.sh [lint|python]" >&2

@@ -19,11 +19,11 @@ endif
 # Initialisers that leave their last fields zero are idiom here.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
 INCLUDES := -Isrc -isystem $(BUILD)/generated $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fopenmp -fno-math-errno
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -fno-math-errno
 FLAGS := $(LANGUAGE) $(INCLUDES) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 COMPILE = $(CC) $(FLAGS) $(if $(filter 1,$(WERROR)),-Werror) -MMD -MP -c $< -o $@
 # With one static library and --as-needed, each program loads only the shared libraries that it uses.
-LINK = $(CC) -fopenmp $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(LIBRARIES) -o $@
+LINK = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(LIBRARIES) -o $@
 LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lm
 
 # src/kernels/simd is compiled once for each instruction set; nothing else gets their flags.

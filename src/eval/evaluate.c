@@ -73,7 +73,7 @@ static const struct tensor *embed(struct evaluation *e, enum edge_scope scope) {
     struct plan_request wanted = {&e->model.embeddings, 1, NULL, 0};
     if (feeds_bind_edges(&e->feeds, &e->dataset, scope, &e->session, e->err) < 0 ||
         (!e->plan && !(e->plan = plan_create(&e->session, wanted, e->err)))) {
-        error_wrap(e->err, "'%s'", e->model.meta.origin);
+        model_blame(&e->model, e->err);
         return NULL;
     }
     const struct tensor *embeddings = model_embed(&e->model, e->plan, e->dataset.ids.count, e->err);

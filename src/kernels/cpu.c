@@ -1,7 +1,6 @@
 #include "kernels/cpu.h"
 
 #include <cblas.h>
-#include <omp.h>
 #include <stdlib.h>
 
 #include "base/buffer.h"
@@ -55,10 +54,7 @@ static void make_blas_serial(void) {
 }
 
 int cpu_open(struct cpu *cpu, int threads, struct error *err) {
-    static int usable_cores; /* asked first: an OpenMP build of OpenBLAS changes the answer */
-    if (!usable_cores)
-        usable_cores = MIN(MIN(omp_get_max_threads(), omp_get_num_procs()), CPU_MOST_THREADS);
-    *cpu = (struct cpu){choose_kernels(err), threads ? threads : usable_cores};
+    *cpu = (struct cpu){choose_kernels(err), threads ? threads : MIN(workers_usable_cores(), CPU_MOST_THREADS)};
     make_blas_serial();
     return cpu->kernels ? 0 : -1;
 }
@@ -67,25 +63,24 @@ int cpu_parts(const struct cpu *cpu, size_t work) {
     return (int)MIN((size_t)cpu->threads, MAX(work / WORK_PER_THREAD, 1));
 }
 
-static void run_part(cpu_task *task, void *context, int part, int parts) {
+struct job {
+    worker_task *task;
+    void *context;
+};
+
+static void run_part(void *context, int part, int parts) {
+    const struct job *job = context;
 #ifdef __x86_64__
     enum { FLUSH_RESULTS_AND_INPUTS = 0x8040 };
     unsigned mode = _mm_getcsr();
     _mm_setcsr(mode | FLUSH_RESULTS_AND_INPUTS);
-    task(context, part, parts);
+    job->task(job->context, part, parts);
     _mm_setcsr(mode);
 #else
-    task(context, part, parts);
+    job->task(job->context, part, parts);
 #endif
 }
 
-void cpu_run(const struct cpu *cpu, int parts, cpu_task *task, void *context) {
-    if (parts == 1) {
-        run_part(task, context, 0, 1);
-        return;
-    }
-    /* Always the whole team: OpenMP ends and restarts threads when its size changes. */
-#pragma omp parallel for num_threads(cpu->threads) schedule(static, 1)
-    for (int part = 0; part < parts; part++)
-        run_part(task, context, part, parts);
+void cpu_run(int parts, worker_task *task, void *context) {
+    workers_run(parts, run_part, &(struct job){task, context});
 }

@@ -27,7 +27,7 @@ static void binary_part(void *context, int part, int parts) {
 void elementwise_binary(const struct cpu *cpu, enum binary_kind kind, size_t count, struct operand a, struct operand b,
                         float *out) {
     struct elementwise_job job = {.kernels = cpu->kernels, .count = count, .kind = kind, .a = a, .b = b, .out = out};
-    cpu_run(cpu, cpu_parts(cpu, 2 * count), binary_part, &job);
+    cpu_run(cpu_parts(cpu, 2 * count), binary_part, &job);
 }
 
 static void map_part(void *context, int part, int parts) {
@@ -39,7 +39,7 @@ static void map_part(void *context, int part, int parts) {
 
 void elementwise_map(const struct cpu *cpu, float (*function)(float), size_t count, const float *x, float *out) {
     struct elementwise_job job = {.count = count, .function = function, .a = {x, false}, .out = out};
-    cpu_run(cpu, cpu_parts(cpu, count * LIBRARY_CALL_COST), map_part, &job);
+    cpu_run(cpu_parts(cpu, count * LIBRARY_CALL_COST), map_part, &job);
 }
 
 static void adam_part(void *context, int part, int parts) {
@@ -49,5 +49,5 @@ static void adam_part(void *context, int part, int parts) {
 
 void elementwise_adam(const struct cpu *cpu, const struct adam_step *step, size_t count) {
     struct elementwise_job job = {.kernels = cpu->kernels, .count = count, .step = step};
-    cpu_run(cpu, cpu_parts(cpu, count * ADAM_COST), adam_part, &job);
+    cpu_run(cpu_parts(cpu, count * ADAM_COST), adam_part, &job);
 }

@@ -143,10 +143,10 @@ double exact_loss_run(const struct cpu *cpu, const struct exact_loss *loss, floa
         .slopes = scratch + 3 * floats,
     };
     int parts = (int)MIN((size_t)cpu->threads, MAX(job.tiles / 2, 1));
-    cpu_run(cpu, parts, meet_own_bands, &job);
+    cpu_run(parts, meet_own_bands, &job);
     for (job.round = 0; job.round < 2 * parts - 1; job.round++)
-        cpu_run(cpu, parts, meet_other_band, &job);
-    cpu_run(cpu, parts, correct_rows, &job);
+        cpu_run(parts, meet_other_band, &job);
+    cpu_run(parts, correct_rows, &job);
     if (!loss->target->symmetric)
         correct_columns(&job);
     double sum = 0;

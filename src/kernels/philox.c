@@ -60,5 +60,5 @@ void philox_fill(const struct cpu *cpu, enum distribution distribution, const ui
     /* TensorFlow scrambles the seed under this fixed key. */
     struct block words = {{(uint32_t)seed[0], (uint32_t)(seed[0] >> 32), (uint32_t)seed[1], (uint32_t)(seed[1] >> 32)}};
     struct fill_job job = {distribution, encrypt(words, 0x3EC8F720U, 0x02461E29U), count, out};
-    cpu_run(cpu, cpu_parts(cpu, count * COST_PER_ELEMENT), fill_part, &job);
+    cpu_run(cpu_parts(cpu, count * COST_PER_ELEMENT), fill_part, &job);
 }

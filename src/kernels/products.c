@@ -55,7 +55,7 @@ void dense_multiply(const struct cpu *cpu, const struct dense_product *product, 
         return;
     }
     int parts = dense_parts(cpu, product);
-    cpu_run(cpu, parts, multiply_slice, &(struct dense_job){product, scratch});
+    cpu_run(parts, multiply_slice, &(struct dense_job){product, scratch});
     for (int part = 1; splits_depth(product, parts) && part < parts; part++)
         cpu->kernels->binary(BINARY_ADD, count, (struct operand){product->out, false},
                              (struct operand){scratch + (size_t)(part - 1) * count, false}, product->out);
@@ -90,6 +90,6 @@ static void multiply_rows(void *context, int part, int parts) {
 }
 
 void sparse_multiply(const struct cpu *cpu, const struct csr *a, const float *b, size_t width, float *out) {
-    cpu_run(cpu, cpu_parts(cpu, (csr_entries(a) + (size_t)a->rows) * width), multiply_rows,
+    cpu_run(cpu_parts(cpu, (csr_entries(a) + (size_t)a->rows) * width), multiply_rows,
             &(struct sparse_job){cpu->kernels, a, b, width, out});
 }

@@ -114,6 +114,13 @@ void model_release(struct model *model) {
     *model = (struct model){0};
 }
 
+int model_blame(const struct model *model, struct error *err) {
+    error_wrap(err, "'%s'", model->meta.origin);
+    return *err->hint
+               ? -1
+               : error_replace_hint(err, "the graph may be damaged: copy it again, or write it again with gae-build");
+}
+
 int model_initialise(const struct model *model, struct session *session, struct error *err) {
     int rc = 0;
     /* One at a time, so that only one initial value is in memory. */
@@ -122,7 +129,7 @@ int model_initialise(const struct model *model, struct session *session, struct 
         const struct tensor *value = &session->variables[variable->node];
         struct plan *plan = plan_create(session, (struct plan_request){NULL, 0, &variable->initializer, 1}, err);
         if (!plan || plan_run(plan, err) < 0)
-            rc = error_wrap(err, "'%s'", model->meta.origin);
+            rc = model_blame(model, err);
         else if (value->dtype != variable->dtype || !shape_equal(&value->shape, &variable->shape))
             rc = corrupt(model, "an initializer does not suit its variable", err);
         plan_free(plan);
@@ -132,7 +139,7 @@ int model_initialise(const struct model *model, struct session *session, struct 
 
 const struct tensor *model_embed(const struct model *model, struct plan *plan, size_t nodes, struct error *err) {
     if (plan_run(plan, err) < 0) {
-        error_wrap(err, "'%s'", model->meta.origin);
+        model_blame(model, err);
         return NULL;
     }
     const struct tensor *embeddings = plan_result(plan, 0);

@@ -35,6 +35,8 @@ int model_open(struct model *model, struct error *err);
 int model_weight_keys(const struct model *model, struct names *keys, struct error *err);
 void model_release(struct model *model);
 
+/* Put the file's name before an error from running its graph. Returns -1. */
+int model_blame(const struct model *model, struct error *err);
 /* Run every variable's initializer. */
 int model_initialise(const struct model *model, struct session *session, struct error *err);
 /* Set variables from a checkpoint of this very model. */

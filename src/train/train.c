@@ -109,7 +109,7 @@ static int save(struct trainer *t, bool finished) {
 static int take_step(struct trainer *t, int64_t goal, float *loss) {
     double started = clock_seconds();
     if (plan_run(t->step_plan, t->err) < 0)
-        return error_wrap(t->err, "'%s'", t->request->meta);
+        return model_blame(&t->model, t->err);
     double milliseconds = 1e3 * (clock_seconds() - started);
     const struct tensor *result = plan_result(t->step_plan, 0);
     if (result->dtype != DTYPE_FLOAT32 || result->shape.rank)
@@ -128,7 +128,7 @@ static int step_to(struct trainer *t, int64_t goal) {
     double last_save = clock_seconds(), shown_auc = NAN;
     int rc = 0;
     while (rc == 0 && t->record.step < goal && !stop_requested()) {
-        float loss;
+        float loss = NAN;
         if (clock_seconds() - last_save >= SECONDS_BETWEEN_SAVES) {
             rc = save(t, false);
             last_save = clock_seconds();
@@ -148,7 +148,7 @@ static int train_to(struct trainer *t, int64_t goal) {
     if (!(t->step_plan =
               plan_create(&t->session, (struct plan_request){&model->loss, 1, &model->train_op.node, 1}, t->err)) ||
         !(t->embed_plan = plan_create(&t->session, (struct plan_request){&model->embeddings, 1, NULL, 0}, t->err)))
-        return error_wrap(t->err, "'%s'", t->request->meta);
+        return model_blame(&t->model, t->err);
     if (validate(t, goal) < 0 || path_make_directories(directory, t->err) < 0 ||
         (!t->lock.held && lock_acquire(&t->lock, directory, t->err) < 0))
         return -1;

@@ -1,0 +1,91 @@
+#include "base/workers.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+/* Longer than the serial gaps within a training step, since waking a sleeper costs more than most parts. */
+#define SECONDS_BEFORE_SLEEP 1e-3
+
+/* The job's fields are written only while no part is unfinished, and read only after a part has been claimed. */
+static struct {
+    worker_task *task;
+    void *context;
+    int parts, started;
+    atomic_int unclaimed, unfinished, sleepers;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+} team = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+
+static bool run_unclaimed_part(void) {
+    int left = team.unclaimed;
+    while (left > 0 && !atomic_compare_exchange_weak(&team.unclaimed, &left, left - 1))
+        continue;
+    if (left <= 0)
+        return false;
+    team.task(team.context, team.parts - left, team.parts);
+    team.unfinished--;
+    return true;
+}
+
+static void sleep_until_work(void) {
+    pthread_mutex_lock(&team.lock);
+    team.sleepers++;
+    while (team.unclaimed == 0)
+        pthread_cond_wait(&team.wake, &team.lock);
+    team.sleepers--;
+    pthread_mutex_unlock(&team.lock);
+}
+
+static void *work(void *unused) {
+    for (double last_busy = clock_seconds();;) {
+        if (run_unclaimed_part()) {
+            last_busy = clock_seconds();
+        } else if (clock_seconds() - last_busy < SECONDS_BEFORE_SLEEP) {
+            sched_yield();
+        } else {
+            sleep_until_work();
+            last_busy = clock_seconds();
+        }
+    }
+    return unused;
+}
+
+void workers_run(int parts, worker_task *task, void *context) {
+    if (parts == 1) {
+        task(context, 0, 1);
+        return;
+    }
+    for (pthread_t thread; team.started < parts - 1; team.started++)
+        if (pthread_create(&thread, NULL, work, NULL) == 0)
+            pthread_detach(thread);
+    team.task = task;
+    team.context = context;
+    team.parts = parts;
+    team.unfinished = parts - 1;
+    team.unclaimed = parts - 1;
+    if (team.sleepers) {
+        pthread_mutex_lock(&team.lock);
+        pthread_cond_broadcast(&team.wake);
+        pthread_mutex_unlock(&team.lock);
+    }
+    task(context, 0, parts);
+    while (team.unfinished)
+        if (!run_unclaimed_part())
+            sched_yield();
+}
+
+int workers_usable_cores(void) {
+    cpu_set_t allowed;
+    int64_t asked;
+    const char *limit = getenv("OMP_NUM_THREADS");
+    int cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : (int)sysconf(_SC_NPROCESSORS_ONLN);
+    return limit && text_to_integer(limit, &asked) && asked > 0 && asked < cores ? (int)asked : cores > 0 ? cores : 1;
+}

@@ -1,0 +1,14 @@
+/* The process's worker threads. Parts are claimed rather than assigned, and a waiting thread yields its core, so a job
+ * that shares the machine slows down in proportion. OpenMP's spinning barriers made it ten times slower. */
+#ifndef GAE_BASE_WORKERS_H
+#define GAE_BASE_WORKERS_H
+
+typedef void worker_task(void *context, int part, int parts);
+
+/* Call `task` once for each part, on up to `parts` threads, and wait for all. If threads cannot be started, fewer do
+ * the work. Only one thread may call this, and not from within a task. */
+void workers_run(int parts, worker_task *task, void *context);
+/* The cores that this process may run on, or OMP_NUM_THREADS if that is lower. */
+int workers_usable_cores(void);
+
+#endif
