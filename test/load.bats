@@ -29,7 +29,7 @@ plain_dataset() {
 
 @test "load: Planetoid pickles give that graph too, with their public split" {
     plain_dataset plain.h5
-    for input in ind.protocol2 ind.protocol5.graph; do
+    for input in ind.protocol0 ind.protocol2 ind.protocol5.graph; do
         gae-load "$GRAPHS/$input" --output planetoid.h5
         for part in /edges /features /labels; do h5diff plain.h5 planetoid.h5 "$part"; done
         [ "$(h5_values planetoid.h5 /public_split/train | wc -l)" = 9 ]

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/text.h"
 
 struct name_slot {
     uint32_t hash;
@@ -66,6 +67,28 @@ int names_add_all(struct names *names, const struct names *more, struct error *e
 
 int32_t names_find(const struct names *names, const char *name) {
     return names->count ? probe(names, name, (uint32_t)hash_text(name))->position - 1 : -1;
+}
+
+static int compare_naturally(const void *a, const void *b) {
+    return text_compare_naturally(*(const char *const *)a, *(const char *const *)b);
+}
+
+int names_add_sorted(struct names *target, const struct names *source, struct error *err) {
+    struct names sorted = {.items = alloc_copy(source->items, source->count, sizeof *source->items, err),
+                           .count = source->count};
+    if (!sorted.items)
+        return -1;
+    qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_naturally);
+    int rc = names_add_all(target, &sorted, err);
+    free(sorted.items);
+    return rc;
+}
+
+int32_t *names_positions(const struct names *within, const struct names *names, struct error *err) {
+    int32_t *positions = alloc_array(names->count, sizeof *positions, err);
+    for (size_t i = 0; positions && i < names->count; i++)
+        positions[i] = names_find(within, names->items[i]);
+    return positions;
 }
 
 void names_describe(const struct names *names, size_t most, struct buffer *out) {

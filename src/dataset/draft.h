@@ -23,6 +23,8 @@ struct draft {
 
 /* Add the names `first`, `first` + 1, ... */
 int add_numbered(struct names *names, int64_t first, size_t count, struct error *err);
+/* The row that an id such as "7", "007" or "7.0" stands for, or -1. */
+int64_t draft_row_number(const char *id);
 /* Number the nodes from `first_id`, and take the non-zero cells of a square matrix from `path` as the edges. */
 int draft_from_adjacency(struct draft *draft, const struct loose_matrix *matrix, int64_t first_id, const char *path,
                          struct error *err);

@@ -137,7 +137,7 @@ hid_t h5_create_dataset(struct h5_file *file, const char *name, hid_t type, cons
     hid_t space = space_for(shape), creation = H5Pcreate(H5P_DATASET_CREATE), link = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_char_encoding(link, H5T_CSET_UTF8);
     H5Pset_obj_track_times(creation, false);
-    if (shape->rank && shape_count(shape) && H5Tis_variable_str(type) <= 0) {
+    if (shape->rank) {
         hsize_t chunk[SHAPE_MAX_RANK];
         choose_chunks(shape, H5Tget_size(type), chunk);
         H5Pset_chunk(creation, shape->rank, chunk);

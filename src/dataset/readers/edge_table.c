@@ -128,6 +128,12 @@ static void report(const struct rows *rows, const struct table_choices *choices,
         notice_warning(
             "'%s': taking the first row, '%s' and '%s', as an edge; if it is a header, give --edge-header yes",
             rows->path, source, target);
+    int64_t second = draft_row_number(target), below = (int64_t)draft->edges.count - 1;
+    if (!choices->header && !rows->has_header && below > 1 && second == below &&
+        draft_row_number(source) + 2 >= (int64_t)draft->ids.count)
+        notice_warning(
+            "'%s': the first row, '%s' and '%s', may count the nodes and edges; if so, give --edge-header yes",
+            rows->path, source, target);
     size_t numbered = 0;
     const char *odd_one = NULL;
     for (size_t i = 0; i < draft->ids.count; i++) {

@@ -16,7 +16,7 @@ enum { TAG_SIZE = 8, BLOCK_BYTES = 1 << 16, SLAB_BYTES = 256 << 20 };
 
 static bool matio_complained; /* some of its failures show only in its log */
 
-static void hear_matio(int level, char *message) { /* NOLINT(readability-non-const-parameter): matio's type */
+static void hear_matio(int level, const char *message) {
     (void)message;
     matio_complained |= (level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL)) != 0;
 }
@@ -83,7 +83,7 @@ int matlab_open(struct matlab_file *file, const char *path, struct error *err) {
     *file = (struct matlab_file){.path = path};
     if (check_container(path, err) < 0)
         return -1;
-    Mat_LogInitFunc("matio", hear_matio);
+    Mat_LogInitFunc("matio", (void *)hear_matio); /* older versions declare the message without const */
     matio_complained = false;
     file->handle = Mat_Open(path, MAT_ACC_RDONLY);
     size_t capacity = 0;

@@ -22,6 +22,8 @@ static const struct {
     {"defaultdict", {"collections"}},
     {"OrderedDict", {"collections"}},
     {"list", {"__builtin__", "builtins"}},
+    {"object", {"__builtin__", "builtins"}},
+    {"_reconstructor", {"copy_reg", "copyreg"}}, /* how protocols 0 and 1 make an instance */
     {"bytes", {"__builtin__", "builtins"}},
     {"encode", {"_codecs"}}, /* how Python 3 writes bytes in protocol 2 */
 };
@@ -35,8 +37,8 @@ struct machine {
 };
 
 static int malformed(const struct machine *m, const char *cause) {
-    return error_set(m->err, "download the file again; a pickle must use protocol 2 or later",
-                     "'%s' is not a usable pickle: at byte %zu, %s", m->path, (size_t)(m->opcode - m->start), cause);
+    return error_set(m->err, "download the file again", "'%s' is not a usable pickle: at byte %zu, %s", m->path,
+                     (size_t)(m->opcode - m->start), cause);
 }
 
 static int take(struct machine *m, uint64_t size, struct bytes *bytes) {
@@ -111,6 +113,49 @@ static int push_string(struct machine *m, enum pickle_kind kind, size_t length_s
     return take_unsigned(m, length_size, &length) < 0 || take(m, length, &value.bytes) < 0 ? -1 : push(m, value);
 }
 
+/* Protocol 0 writes a number as a line of text. */
+static int take_decimal(struct machine *m, int64_t *value) {
+    struct bytes line;
+    char *end;
+    if (take_line(m, &line) < 0)
+        return -1;
+    *value = strtoll(line.data, &end, 10);
+    return end + (*end == 'L') == line.data + line.size ? 0 : malformed(m, "a number is malformed");
+}
+
+/* And a string as a line with Python's escapes: quoted if it is bytes, bare if it is text. All the text that data
+ * needs is Latin-1, so both become bytes. */
+static int push_escaped(struct machine *m, bool quoted) {
+    struct bytes line;
+    char *out = take_line(m, &line) < 0 ? NULL : arena_array(m->arena, line.size, 1, m->err);
+    if (!out)
+        return -1;
+    size_t size = 0;
+    for (const char *at = line.data + quoted, *end = line.data + line.size - quoted; at < end;) {
+        const char *code = *at == '\\' && at + 1 < end ? at + 1 : "";
+        size_t digits = *code == 'x' ? 2 : *code == 'u' ? 4 : 0;
+        char hex[5] = "";
+        if (digits && (size_t)(end - code) > digits) {
+            memcpy(hex, code + 1, digits);
+            out[size++] = (char)strtol(hex, NULL, 16);
+        } else {
+            out[size++] = (char)(*code == 'n' ? '\n' : *code == 'r' ? '\r' : *code == 't' ? '\t' : *code ? *code : *at);
+        }
+        at += *code ? 2 + digits : 1;
+    }
+    return push(m, (struct pickle_value){PICKLE_BYTES, .bytes = {out, size}});
+}
+
+/* A memo index of that many bytes; in text if none. */
+static int take_index(struct machine *m, size_t size, uint64_t *index) {
+    int64_t decimal = 0;
+    if (size)
+        return take_unsigned(m, size, index);
+    int rc = take_decimal(m, &decimal);
+    *index = (uint64_t)decimal;
+    return rc;
+}
+
 static bool bytes_are(struct bytes bytes, const char *text) {
     return bytes.size == strlen(text) && (!bytes.size || memcmp(bytes.data, text, bytes.size) == 0);
 }
@@ -147,10 +192,9 @@ static int collect(struct machine *m, int count, enum pickle_kind kind) {
     return target == &fresh ? push(m, fresh) : 0;
 }
 
-static int remember(struct machine *m, size_t index_size) {
-    uint64_t index = m->memo.count;
+static int remember(struct machine *m, uint64_t index) {
     struct pickle_value *value = peek(m, 0);
-    if (!value || (index_size && take_unsigned(m, index_size, &index) < 0))
+    if (!value)
         return -1;
     if (index > (size_t)(m->at - m->start))
         return malformed(m, "a memo index is impossibly large");
@@ -161,10 +205,7 @@ static int remember(struct machine *m, size_t index_size) {
     return 0;
 }
 
-static int recall(struct machine *m, size_t index_size) {
-    uint64_t index;
-    if (take_unsigned(m, index_size, &index) < 0)
-        return -1;
+static int recall(struct machine *m, uint64_t index) {
     if (index >= m->memo.count || !m->memo.items[index])
         return malformed(m, "it refers to a value that it has not defined");
     return append(m, &m->stack, m->memo.items[index]);
@@ -185,6 +226,8 @@ static int combine(struct machine *m, unsigned char opcode) {
                                                                       : malformed(m, "a global has no name");
     if (below->kind != PICKLE_GLOBAL)
         return malformed(m, "it calls something that is not a class or function");
+    if (pickle_is(below, "_reconstructor") && pickle_item(top, 0))
+        below = top->items[0];
     return push(m, (struct pickle_value){PICKLE_CALL, .bytes = below->bytes, .arguments = top});
 }
 
@@ -247,13 +290,22 @@ static int step(struct machine *m, unsigned char opcode) {
     case 'u':  /* SETITEMS */
     case 0x90: /* ADDITEMS */
         return collect(m, UP_TO_MARK, PICKLE_NONE);
-    case 'q':  /* BINPUT */
-    case 'r':  /* LONG_BINPUT */
     case 0x94: /* MEMOIZE */
-        return remember(m, opcode == 'q' ? 1 : opcode == 'r' ? 4 : 0);
+        return remember(m, m->memo.count);
+    case 'p': /* PUT */
+    case 'q': /* BINPUT */
+    case 'r': /* LONG_BINPUT */
+        return take_index(m, opcode == 'p' ? 0 : opcode == 'q' ? 1 : 4, &number) < 0 ? -1 : remember(m, number);
+    case 'g': /* GET */
     case 'h': /* BINGET */
     case 'j': /* LONG_BINGET */
-        return recall(m, opcode == 'h' ? 1 : 4);
+        return take_index(m, opcode == 'g' ? 0 : opcode == 'h' ? 1 : 4, &number) < 0 ? -1 : recall(m, number);
+    case 'I': /* INT */
+    case 'L': /* LONG */
+        return take_index(m, 0, &number) < 0 ? -1 : push(m, (struct pickle_value){PICKLE_INTEGER, (int64_t)number});
+    case 'S': /* STRING */
+    case 'V': /* UNICODE */
+        return push_escaped(m, opcode == 'S');
     case 'c': /* GLOBAL */
         return take_line(m, &first) < 0 || take_line(m, &second) < 0 ? -1 : push_global(m, first, second);
     case 'R':  /* REDUCE */

@@ -24,7 +24,7 @@ static bool read_bytes(const struct pickle_value *value, struct arena *arena, st
     char *decoded = text ? arena_array(arena, text->bytes.size, 1, &ignored) : NULL;
     for (size_t i = 0; decoded && i < text->bytes.size; i++) {
         unsigned lead = (unsigned char)text->bytes.data[i];
-        bool is_pair = lead >= 0x80 && i + 1 < text->bytes.size;
+        bool is_pair = text->kind == PICKLE_TEXT && lead >= 0x80 && i + 1 < text->bytes.size;
         decoded[bytes->size++] = (char)(is_pair ? lead << 6 | (text->bytes.data[++i] & 0x3FU) : lead);
     }
     bytes->data = decoded;

@@ -123,9 +123,9 @@ static int read_test_index(struct set *set) {
                  : rows_rewind(&rows, set->err);
     while (rc == 0 && (rc = rows_next(&rows, set->err)) > 0) {
         int64_t node;
-        if (rows.columns != 1 || !text_to_integer(rows.cells[0], &node) || node < 0 || node >= set->nodes)
-            rc = error_set(set->err, MISMATCH_HINT, "'%s' line %zu: '%.40s' is not one of the graph's %d nodes",
-                           text.path, rows.line, rows.cells[0], set->nodes);
+        if (rows.columns != 1 || !text_to_integer(rows.cells[0], &node) || node < 0 || node >= MOST_NODES)
+            rc = error_set(set->err, MISMATCH_HINT, "'%s' line %zu: '%.40s' is not a node number", text.path, rows.line,
+                           rows.cells[0]);
         else if ((rc = ARRAY_RESERVE(list->items, capacity, list->count + 1, set->err)) == 0)
             list->items[list->count++] = (int32_t)node;
     }
@@ -140,10 +140,14 @@ static int read_stacked(struct set *set, enum part known, enum part test, struct
     int rc = pickle_read_matrix(set->paths.items[known], whole, set->err) < 0
                  ? -1
                  : pickle_read_matrix(set->paths.items[test], &rest, set->err);
-    bool fits =
-        whole->rows <= set->nodes && rest.columns == whole->columns && (size_t)rest.rows == set->test_nodes.count;
-    for (size_t i = 0; fits && i < set->test_nodes.count; i++)
-        fits = set->test_nodes.items[i] >= whole->rows;
+    /* The graph need not mention its last nodes if they have no edges, and test.index may skip some. */
+    int64_t most_nodes = MAX(set->nodes, whole->rows + 2 * (int64_t)set->test_nodes.count);
+    bool fits = rest.columns == whole->columns && (size_t)rest.rows == set->test_nodes.count;
+    for (size_t i = 0; fits && i < set->test_nodes.count; i++) {
+        int32_t node = set->test_nodes.items[i];
+        fits = node >= whole->rows && node < most_nodes;
+        set->nodes = fits ? MAX(set->nodes, node + 1) : set->nodes;
+    }
     if (rc == 0 && !fits)
         rc = error_set(
             set->err, MISMATCH_HINT,
