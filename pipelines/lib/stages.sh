@@ -56,7 +56,7 @@ stage_evaluate() {
         cat -- "$RUN/.scores" >>"$RUN/logs/evaluate.log"
         publish_text "$stamp" "$(evaluation_digest && cat -- "$RUN/.scores")"
     fi
-    rm -rf -- "${RUN:?}/$PREVIOUS"
+    rm -rf -- "${RUN:?}/$PREVIOUS" "$RUN/.scores"
     tail -n +2 -- "$stamp"
     [[ ${SET[EVAL_FLAGS]} != *--json* ]] || return 0
     [[ ${SET[kind]} == embed ]] || printf 'model       %s\n' "$RUN/final/model.ckpt"
