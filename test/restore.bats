@@ -18,7 +18,7 @@ follow_hint() {
     before=$(snapshot source)
     train new run --restore source --steps 0
     [ "$(tensors run '*/weights')" = "$(tensors source '*/weights')" ]
-    [ "$(values run global_step) $(values run beta1_power) $(values run "$W0/Adam" | jq -c 'flatten | unique')" = "0 0.9 [0]" ]
+    [ "$(values run global_step) $(values run beta1_power) $(values run "$W0/Adam" | jq 'flatten | unique == [0]')" = "0 0.9 true" ]
     holds run/restore.json '.restored == [$a, $b] and (.fresh | length) == 7 and (.unused | length) == 7' --arg a "$W0" --arg b "$W1"
     [ "$(snapshot source)" = "$before" ]
 }
@@ -79,6 +79,17 @@ follow_hint() {
     gae-eval --checkpoint source --data old.h5 --embeddings old.npy
     gae-eval --checkpoint source --data mirrored.h5 --embeddings mirrored.npy
     npy_close old.npy mirrored.npy
+}
+
+@test "restore: features that share no name, or none at all, are refused" {
+    { echo 'a b c d e f' && cat "$GRAPHS/features.txt"; } >old.txt
+    sed '1y/abcdef/uvwxyz/' old.txt >new.txt
+    for name in old new; do prepared "$name" "$GRAPHS/edges.txt" "$GAE_CONFIG" --features "$name.txt"; done
+    prepared bare "$GRAPHS/edges.txt"
+    train old source --steps 1
+    refuses "none of the data's 6 feature columns" train new run --restore source
+    refuses "the data has none" train bare run --restore source
+    refuses "none of the data's 6 feature columns" gae-eval --checkpoint source --data new.h5
 }
 
 @test "restore: a featureless model's rows follow their node ids" {

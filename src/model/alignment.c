@@ -26,23 +26,24 @@ static int check_positions(const struct feature_space *model, const struct featu
 
 int alignment_find(const struct feature_space *model, const struct feature_space *data, bool by_position,
                    struct alignment *alignment, struct error *err) {
-    *alignment = (struct alignment){.by_name = !by_position && model->names && data->names && model->kind == data->kind,
-                                    .is_identity = model->width == data->width};
-    if ((!alignment->by_name && !by_position && check_positions(model, data, err) < 0) ||
-        !(alignment->known_as = alloc_array(data->width, sizeof *alignment->known_as, err)))
+    const struct names *known = model->names, *given = data->names;
+    bool by_name = !by_position && known && given && model->kind == data->kind;
+    *alignment = (struct alignment){.by_name = by_name, .is_identity = model->width == data->width};
+    if (!by_name && !by_position && check_positions(model, data, err) < 0)
+        return -1;
+    int32_t *known_as = by_name ? names_positions(known, given, err) : alloc_array(data->width, sizeof *known_as, err);
+    if (!(alignment->known_as = known_as))
         return -1;
     for (size_t i = 0; i < data->width; i++) {
-        int32_t column = alignment->by_name ? names_find(model->names, data->names->items[i])
-                         : i < model->width ? (int32_t)i
-                                            : -1;
-        alignment->known_as[i] = column;
-        alignment->matched += column >= 0;
-        alignment->is_identity = alignment->is_identity && column == (int32_t)i;
+        if (!by_name)
+            known_as[i] = i < model->width ? (int32_t)i : -1;
+        alignment->matched += known_as[i] >= 0;
+        alignment->is_identity = alignment->is_identity && known_as[i] == (int32_t)i;
     }
-    if (alignment->matched || !alignment->by_name)
+    if (alignment->matched || !by_name)
         return 0;
     return error_set(err, NULL, "none of the data's %zu %s, such as '%s', is among the model's %zu, such as '%s'",
-                     data->width, unit_of(data), data->names->items[0], model->width, model->names->items[0]);
+                     data->width, unit_of(data), given->items[0], model->width, known->items[0]);
 }
 
 void alignment_report(const struct alignment *alignment, const struct feature_space *model,

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 
-enum { MOST_HIDDEN_LAYERS = 16, WIDEST_LAYER = 65536 };
+enum { MOST_HIDDEN_LAYERS = 16, MOST_WEIGHTS = MOST_HIDDEN_LAYERS + 2, WIDEST_LAYER = 65536 };
 #define MOST_STEPS ((int64_t)1 << 40)
 
 enum keep_rule { KEEP_BEST, KEEP_LAST };

@@ -15,7 +15,7 @@
 #define LOSS_NODE "loss"
 #define TRAIN_NODE "train_op"
 
-enum { MOST_WEIGHTS = MOST_HIDDEN_LAYERS + 2, MOST_VARIABLES = 3 * MOST_WEIGHTS + 3 };
+enum { MOST_VARIABLES = 3 * MOST_WEIGHTS + 3 };
 
 struct network {
     struct builder builder;

@@ -67,7 +67,7 @@ static int match_weights(const struct restoration *r, const struct cli_list *pat
 
 static int choose_weights(struct restoration *r) {
     const struct restore_context *c = &r->context;
-    bool only[MOST_HIDDEN_LAYERS + 2] = {0}, reinit[MOST_HIDDEN_LAYERS + 2] = {0}, any = false;
+    bool only[MOST_WEIGHTS] = {0}, reinit[MOST_WEIGHTS] = {0}, any = false;
     if (match_weights(r, &c->options->only, only) < 0 || match_weights(r, &c->options->reinit, reinit) < 0)
         return -1;
     for (size_t i = 0, w = 0; i < c->model->variable_count; i++) {
