@@ -77,13 +77,6 @@ json_t *json_put(json_t *object, const char *key, json_t *value) {
     return NULL;
 }
 
-json_t *json_from_names(const struct names *names) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < names->count; i++)
-        array = json_append(array, json_from_bytes(names->items[i]));
-    return array;
-}
-
 json_t *json_from_integers(const int64_t *items, size_t count) {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)

@@ -16,7 +16,6 @@ int json_publish(json_t *value, const char *path, struct error *err);
 
 /* A string from any bytes, such as a path: when they are not UTF-8, those above 127 are written as \xNN. */
 json_t *json_from_bytes(const char *text);
-json_t *json_from_names(const struct names *names);
 json_t *json_from_integers(const int64_t *items, size_t count);
 /* These take over both references and return the container, or NULL if either was NULL or memory ran out. */
 json_t *json_append(json_t *array, json_t *item);
