@@ -111,6 +111,15 @@ stamps() {
     [ ! -e new ]
 }
 
+@test "make: after a run that diverged, a corrected config needs no FORCE" {
+    graph a
+    config wild.json '.learning_rate = 1e30'
+    exits 2 gae pretrain DATA=a CONFIG=wild.json
+    says "not finite"
+    gae pretrain DATA=a STEPS=3
+    [ "$(values runs/pretrain global_step)" = 3 ]
+}
+
 @test "make: spaces, quotes, dollars, colons and Chinese work in every variable" {
     odd=$'a b\'c"d$e:f $(shell touch ran) `touch ran` #%;&*\\图'
     graph "$odd" && cp "$GAE_CONFIG" "$odd/c.json"

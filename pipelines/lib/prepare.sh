@@ -136,6 +136,12 @@ find_difference() {
     fi
 }
 
+# replace_run COMMAND...: clear RUN with COMMAND. A dataset that was up to date, and so not staged, is needed again.
+replace_run() {
+    [[ $DATASET == "$STAGING"/* ]] || cp -- "$DATASET" "$STAGING/dataset.h5"
+    "$@"
+}
+
 make_room() {
     local difference
     find_difference
@@ -143,11 +149,10 @@ make_room() {
     list_own_files "$RUN"
     ((${#OWN[@]})) || return 0
     if [[ -n ${RECORDED[kind]} ]] && ! has_results; then
-        [[ -z $difference ]] || move_own_files "$RUN"
+        [[ -z $difference ]] || replace_run move_own_files "$RUN"
     elif [[ ${GAE_ARG_FORCE-} == 1 ]]; then
         if [[ -n $difference ]] || is_whole_pipeline; then
-            [[ $DATASET == "$STAGING"/* ]] || cp -- "$DATASET" "$STAGING/dataset.h5"
-            set_results_aside
+            replace_run set_results_aside
         fi
     elif [[ -n $difference ]]; then
         fail "'$RUN' holds $difference" "give this run a folder of its own: RUN=runs/another" \
