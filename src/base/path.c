@@ -34,6 +34,12 @@ bool path_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
+int path_refuse_overwriting(const char *output, const char *input, struct error *err) {
+    if (!output || !input || !path_same_file(output, input))
+        return 0;
+    return error_set(err, "choose another name for the output", "'%s' is one of the inputs", output);
+}
+
 const char *path_base(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

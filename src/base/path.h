@@ -10,6 +10,8 @@ bool path_is_directory(const char *path);
 bool path_has_file(const char *stem, const char *suffix);
 /* Whether both exist and are one file or directory, by whatever links. */
 bool path_same_file(const char *a, const char *b);
+/* Fail if writing `output` would replace `input`. Either may be NULL. */
+int path_refuse_overwriting(const char *output, const char *input, struct error *err);
 
 /* The part after the last slash, borrowed from `path`. */
 const char *path_base(const char *path);

@@ -1,5 +1,5 @@
 /* The process's worker threads. Parts are claimed rather than assigned, and a waiting thread yields its core, so a job
- * that shares the machine slows down in proportion. OpenMP's spinning barriers made it ten times slower. */
+ * that shares the machine slows down in proportion. */
 #ifndef GAE_BASE_WORKERS_H
 #define GAE_BASE_WORKERS_H
 

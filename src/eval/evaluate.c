@@ -29,12 +29,14 @@ static int refuse_input(const struct evaluation *e, const char *output) {
     char *index = alloc_format(e->err, "%s.index", checkpoint->prefix);
     if (!index)
         return -1;
-    bool is_input = path_same_file(output, e->request->data) || path_same_file(output, index) ||
-                    (e->source.meta.origin && path_same_file(output, e->source.meta.origin));
-    for (size_t i = 0; i < checkpoint->shard_paths.count; i++)
-        is_input = is_input || path_same_file(output, checkpoint->shard_paths.items[i]);
+    const char *inputs[] = {e->request->data, index, e->source.meta.origin};
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < COUNT_OF(inputs); i++)
+        rc = path_refuse_overwriting(output, inputs[i], e->err);
+    for (size_t i = 0; rc == 0 && i < checkpoint->shard_paths.count; i++)
+        rc = path_refuse_overwriting(output, checkpoint->shard_paths.items[i], e->err);
     free(index);
-    return is_input ? error_set(e->err, "choose another name for the output", "'%s' is one of the inputs", output) : 0;
+    return rc;
 }
 
 static int feed_features(struct evaluation *e) {

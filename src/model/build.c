@@ -9,18 +9,13 @@
 #include "model/assemble.h"
 #include "model/like.h"
 
-static int refuse_overwriting(const struct build_request *request, const char *input, struct error *err) {
-    if (!request->output || !input || !path_same_file(request->output, input))
-        return 0;
-    return error_set(err, "choose another --output", "'%s' is one of the inputs", request->output);
-}
-
 static int read_like(const struct build_request *request, struct config *config, struct names *keys,
                      struct error *err) {
     struct source source;
     struct model model = {0};
     int rc = -1;
-    if (source_open(&source, request->like, err) == 0 && refuse_overwriting(request, source.meta.origin, err) == 0 &&
+    if (source_open(&source, request->like, err) == 0 &&
+        path_refuse_overwriting(request->output, source.meta.origin, err) == 0 &&
         model_like(&source, request->scope, &model, err) == 0)
         rc = model_weight_keys(&model, keys, err);
     *config = model.description.config;
@@ -60,7 +55,8 @@ int model_build(const struct build_request *request, struct digest_text *fingerp
     struct model model = {0};
     int rc = -1;
     *fingerprint = (struct digest_text){""};
-    if (refuse_overwriting(request, request->data, err) < 0 || refuse_overwriting(request, request->config, err) < 0 ||
+    if (path_refuse_overwriting(request->output, request->data, err) < 0 ||
+        path_refuse_overwriting(request->output, request->config, err) < 0 ||
         (request->like ? read_like(request, &description.config, &keys, err)
                        : config_read(request->config, &description.config, err)) < 0 ||
         dataset_read(&dataset, request->data, err) < 0)

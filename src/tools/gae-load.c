@@ -64,8 +64,7 @@ static int refuse_overwriting(const struct settings *s, struct error *err) {
     struct names inputs = {0};
     int rc = dataset_list_inputs(&s->request, &inputs, err);
     for (size_t i = 0; rc == 0 && i < inputs.count; i++)
-        if (path_same_file(inputs.items[i], s->output))
-            rc = error_set(err, "choose another --output", "'%s' is one of the inputs", s->output);
+        rc = path_refuse_overwriting(s->output, inputs.items[i], err);
     names_release(&inputs);
     return rc;
 }

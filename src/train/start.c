@@ -173,7 +173,6 @@ int trainer_start(struct trainer *t) {
         goto done;
     if (t->resumed)
         t->record = latest.record;
-    t->from_checkpoint = *t->record.source.hex != '\0';
     if (open_session(t) == 0)
         rc = t->resumed ? resume(t, &latest) : begin(t, &source);
 done:

@@ -43,7 +43,9 @@ static int remember_best(struct trainer *t) {
 
 /* Step 0 counts only if its weights were trained elsewhere. */
 static bool is_scheduled(const struct trainer *t) {
-    return t->record.step ? t->record.step % t->model.description.config.validate_every == 0 : t->from_checkpoint;
+    if (t->record.step == 0)
+        return *t->record.source.hex != '\0';
+    return t->record.step % t->model.description.config.validate_every == 0;
 }
 
 /* Set the record's val_auc for the present step. The goal is measured too, but only scheduled steps can become the

@@ -19,7 +19,6 @@ struct trainer {
 
     struct run_record record;
     bool resumed;
-    bool from_checkpoint;   /* its first weights were restored */
     char *latest;           /* the newest checkpoint's prefix, if there is one */
     json_t *restore_report; /* until the first save */
 
