@@ -43,7 +43,10 @@ def replay(meta, prefix, runs, rename):
         def spelt(name):
             return name if name.split(":")[0] in names else rename + name
 
-        results = session.run(tf.global_variables())
+        # A graph may have variables that its saver leaves out.
+        ready = session.run([tf.is_variable_initialized(variable) for variable in tf.global_variables()])
+        restored = [variable for variable, is_ready in zip(tf.global_variables(), ready) if is_ready]
+        results = session.run(restored)
         for step in runs:
             fetches = [spelt(name) for name in sorted(step["fetches"])]
             results += session.run([fetches, step["targets"]], step["feeds"])[0]
@@ -51,7 +54,7 @@ def replay(meta, prefix, runs, rename):
         saver.restore(session, saved)
         for path in glob.glob("saved*"):
             os.remove(path)
-        return results, [variable.op.name for variable in tf.global_variables()]
+        return results, [variable.op.name for variable in restored]
 
 
 class Rename(InScratch):
@@ -83,8 +86,10 @@ class Rename(InScratch):
                 runs = expected.get("runs", [])
                 try:
                     before, old_names = replay(os.path.join(directory, expected["meta"]), source, runs, "")
-                except (ValueError, KeyError, tf.errors.OpError):
-                    continue  # this TensorFlow cannot run the original either
+                except ValueError as error:
+                    # 1.14 refuses 2.x's attributes, and 2.x the version string of 0.12; nothing else is excused.
+                    self.assertRegex(str(error), "mentions attr 'debug_name'|Invalid version")
+                    continue
                 after, new_names = replay(target + ".meta", target, runs, "new/")
                 self.assertEqual(len(before), len(after))
                 for old, new in zip(before, after):
