@@ -9,8 +9,9 @@ build)
         libprotobuf-c-dev:library:libprotobuf-c libhdf5-dev:library:hdf5 libopenblas-dev:library:openblas
         libjansson-dev:library:jansson libisal-dev:library:libisal libsnappy-dev:library:snappy zlib1g-dev:library:zlib
         libzip-dev:library:libzip libmatio-dev:library:matio nettle-dev:library:nettle liblbfgs-dev:library:liblbfgs
-        libpcre2-dev:library:libpcre2-8 libcmocka-dev:library:cmocka util-linux:command:flock bats:command:bats
-        jq:command:jq hdf5-tools:command:h5dump)
+        libpcre2-dev:library:libpcre2-8 libexpat1-dev:library:expat libutf8proc-dev:library:libutf8proc
+        libpng-dev:library:libpng libcmocka-dev:library:cmocka util-linux:command:flock curl:command:curl
+        bats:command:bats jq:command:jq hdf5-tools:command:h5dump)
     ;;
 lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck) ;;
 python) needs=(python3-venv:package:python3-venv) ;;

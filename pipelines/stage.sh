@@ -14,6 +14,8 @@ source "$ROOT/pipelines/lib/common.sh"
 source "$ROOT/pipelines/lib/settings.sh"
 # shellcheck source=pipelines/lib/run_folder.sh
 source "$ROOT/pipelines/lib/run_folder.sh"
+# shellcheck source=pipelines/lib/catalog.sh
+source "$ROOT/pipelines/lib/catalog.sh"
 # shellcheck source=pipelines/lib/demo.sh
 source "$ROOT/pipelines/lib/demo.sh"
 # shellcheck source=pipelines/lib/prepare.sh

@@ -10,7 +10,7 @@ $(stage) $1 resave
 $(stage) $1 evaluate
 endef
 
-.PHONY: demo pretrain finetune embed restore retrain resave evaluate rename
+.PHONY: demo pretrain finetune embed restore retrain resave evaluate rename export
 
 pretrain finetune: all
 	$(call train_and_evaluate,$@)
@@ -34,5 +34,5 @@ resave evaluate: all
 	$(stage) $@ prepare
 	$(stage) $@ $@
 
-rename: all
-	$(stage) $@ rename
+rename export: all
+	$(stage) $@ $@

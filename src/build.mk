@@ -10,7 +10,8 @@ BUILD := build/release
 BIN := bin
 endif
 
-PACKAGES := libprotobuf-c hdf5 openblas jansson libisal snappy zlib libzip matio nettle liblbfgs libpcre2-8
+PACKAGES := libprotobuf-c hdf5 openblas jansson libisal snappy zlib libzip matio nettle liblbfgs libpcre2-8 \
+            expat libutf8proc libpng
 MISSING := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null || echo $$p; done)
 ifneq ($(MISSING),)
 $(error libraries are missing: $(MISSING). hint: run 'make setup')

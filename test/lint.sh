@@ -12,8 +12,9 @@ ruff=$(test/python_env.sh ruff)/ruff
 "$ruff" format --quiet --no-cache --check test
 
 allowed=
-for layer in base tensor kernels graph runtime tfio dataset ckpt model train eval; do
+for layer in base tensor kernels graph runtime tfio dataset ckpt model train eval run; do
     allowed+=${allowed:+|}$layer
+    [[ -d src/$layer ]] || continue
     if grep -rnE '^#include "[a-z]+/' "src/$layer" | grep -vE "#include \"($allowed)/"; then
         echo "src/$layer includes a later layer" >&2
         exit 1

@@ -6,8 +6,8 @@ set -euo pipefail
 case $1 in
 tf1) conda=(tensorflow=1.14 scipy scikit-learn) pip=() ;;
 tf2)
-    conda=(python=3.12 tensorflow-cpu=2.19 h5py scipy scikit-learn safetensors)
-    pip=('tensorflow-cpu==2.19.*' h5py scipy scikit-learn safetensors)
+    conda=(python=3.12 tensorflow-cpu=2.19 tensorboard h5py scipy scikit-learn safetensors pandas networkx)
+    pip=('tensorflow-cpu==2.19.*' tensorboard h5py scipy scikit-learn safetensors pandas networkx)
     ;;
 pyg) conda=(python=3.12 pytorch-cpu pytorch_geometric scipy scikit-learn) pip=(torch torch_geometric scipy scikit-learn) ;;
 ruff) conda=(ruff) pip=(ruff) ;;

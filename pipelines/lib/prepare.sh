@@ -31,7 +31,7 @@ choose_settings() {
     fi
     # In `make pretrain finetune CKPT=...`, each goal leaves the other's variables alone.
     if [[ ${SET[kind]} == pretrain ]]; then
-        [[ ${GAE_GOALS-} =~ finetune|embed|rename ]] || refuse_unused CKPT RESTORE_FLAGS
+        [[ ${GAE_GOALS-} =~ finetune|embed|rename|export ]] || refuse_unused CKPT RESTORE_FLAGS
         SET[CKPT]='' SET[RESTORE_FLAGS]=''
     elif [[ -z ${SET[CKPT]} ]]; then
         fail "CKPT is missing" "name the checkpoint to start from: CKPT=runs/pretrain, for example"
@@ -69,6 +69,9 @@ prepare_dataset() {
         data=$STAGING/graph
         [[ $GOAL != demo-* ]] || data=${RUN%/*}/data/${SET[demo]}
         generate_demo_graph "${SET[demo]}" "$data"
+    else
+        resolve_data "$data"
+        data=$REPLY
     fi
     COMMAND=("$BIN/gae-load" "$data")
     add_option FEATURES --features

@@ -72,7 +72,9 @@ format_settings() {
     printf 'format=%s\n' "$SETTINGS_FORMAT"
     for key in "${INPUT_KEYS[@]}" "${OTHER_KEYS[@]}" "${DERIVED_KEYS[@]}"; do
         value=${SET[$key]}
-        [[ -z $value || $value == /* || " ${PATH_KEYS[*]} " != *" $key "* ]] || value=$PWD/$value
+        if [[ -n $value && $value != /* && " ${PATH_KEYS[*]} " == *" $key "* ]]; then
+            { [[ $key == DATA ]] && is_catalog_name "$value"; } || value=$PWD/$value
+        fi
         value=${value//\\/\\\\}
         [[ -z $value ]] || printf '%s=%s\n' "$key" "${value//$'\n'/\\n}"
     done

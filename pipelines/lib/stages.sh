@@ -63,18 +63,29 @@ stage_evaluate() {
     printf 'embeddings  %s\nscores      %s\n' "$RUN/embeddings.h5" "$RUN/metrics.json"
 }
 
-stage_rename() {
+# start_copy PROGRAM EXAMPLE: begin the COMMAND of a program that turns CKPT into OUT.
+start_copy() {
     local key
-    COMMAND=("$BIN/gae-rename")
+    COMMAND=("$BIN/$1")
     for key in CKPT OUT; do
-        is_given "$key" || fail "$key is missing" "for example: make rename CKPT=runs/pretrain OUT=renamed/ ADD_PREFIX=old/"
+        is_given "$key" || fail "$key is missing" "for example: make $GOAL CKPT=runs/pretrain $2"
         argument "$key"
         user_path "$REPLY"
         COMMAND+=("$REPLY")
     done
     check_arguments
-    ! is_given ADD_PREFIX || COMMAND+=(--add-prefix "$GAE_ARG_ADD_PREFIX")
     [[ ${GAE_ARG_FORCE-} != 1 ]] || COMMAND+=(--force)
+}
+
+stage_rename() {
+    start_copy gae-rename 'OUT=renamed/ ADD_PREFIX=old/'
+    ! is_given ADD_PREFIX || COMMAND+=(--add-prefix "$GAE_ARG_ADD_PREFIX")
     split_words RENAME_FLAGS "${GAE_ARG_RENAME_FLAGS-}"
+    exec "${COMMAND[@]}" "${WORDS[@]}"
+}
+
+stage_export() {
+    start_copy gae-export OUT=exported
+    split_words EXPORT_FLAGS "${GAE_ARG_EXPORT_FLAGS-}"
     exec "${COMMAND[@]}" "${WORDS[@]}"
 }

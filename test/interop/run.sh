@@ -5,8 +5,11 @@ cd "$(dirname "$0")"
 export PATH=$PWD/../../bin:$PATH TF_CPP_MIN_LOG_LEVEL=3 CUDA_VISIBLE_DEVICES='' PYTHONDONTWRITEBYTECODE=1
 
 tf2=$(../python_env.sh tf2)
-"$tf2/python" -W ignore -m unittest -v test_model test_rename test_exchange test_scores
-"$tf2/python" -W ignore -m unittest -v test_objects # the others turn eager mode off
+# Graph mode, once a module has turned it on, holds for the whole process.
+eager=(test_objects) others=()
+for file in test_*.py; do [[ " ${eager[*]} " == *" ${file%.py} "* ]] || others+=("${file%.py}"); done
+"$tf2/python" -W ignore -m unittest -v "${others[@]}"
+"$tf2/python" -W ignore -m unittest -v "${eager[@]}"
 
 status=0
 tf1=$(../python_env.sh tf1) || status=$?
