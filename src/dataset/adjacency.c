@@ -17,11 +17,11 @@ static int build_target(const struct edge_list *edges, int32_t nodes, struct csr
         csr_count(target, node);
     csr_start_filling(target);
     for (size_t i = 0; i < edges->count; i++)
-        csr_place(target, edges->items[i].b, edges->items[i].a, 1);
+        csr_place(target, edges->items[i].b, edges->items[i].a, edge_list_weight(edges, i));
     for (int32_t node = 0; node < nodes; node++)
         csr_place(target, node, node, 1);
     for (size_t i = 0; i < edges->count; i++)
-        csr_place(target, edges->items[i].a, edges->items[i].b, 1);
+        csr_place(target, edges->items[i].a, edges->items[i].b, edge_list_weight(edges, i));
     csr_finish_filling(target);
     target->symmetric = true;
     return 0;
@@ -30,9 +30,8 @@ static int build_target(const struct edge_list *edges, int32_t nodes, struct csr
 static int build_whole_target(const struct dataset *dataset, struct csr *target, struct error *err) {
     struct edge_list all = {0};
     int rc = 0;
-    for (int role = EDGES_TRAIN; role <= EDGES_TEST; role++)
-        for (size_t i = 0; rc == 0 && i < dataset->edges[role].count; i++)
-            rc = edge_list_add(&all, dataset->edges[role].items[i], err);
+    for (int role = EDGES_TRAIN; rc == 0 && role <= EDGES_TEST; role++)
+        rc = edge_list_add_all(&all, &dataset->edges[role], 0, err);
     if (rc == 0 && (rc = edge_list_merge(&all, dataset->ids.count, err)) == 0)
         rc = build_target(&all, (int32_t)dataset->ids.count, target, err);
     edge_list_release(&all);
@@ -48,16 +47,21 @@ int adjacency_build(const struct dataset *dataset, enum edge_scope scope, struct
         return -1;
     adjacency->propagation = *target;
     float *scaled = adjacency->propagation.value = alloc_array(csr_entries(target), sizeof *scaled, err);
-    if (!scaled)
+    double *degree = scaled ? alloc_array((size_t)target->rows, sizeof *degree, err) : NULL;
+    if (!degree)
         return -1;
+    /* Until here the target holds the weights. */
     const int64_t *start = target->row_start;
+    for (int32_t row = 0; row < target->rows; row++)
+        for (int64_t at = start[row]; at < start[row + 1]; at++)
+            degree[row] += target->value[at];
     for (int32_t row = 0; row < target->rows; row++) {
         for (int64_t at = start[row]; at < start[row + 1]; at++) {
-            int32_t column = target->column[at];
-            scaled[at] =
-                (float)(1 / sqrt((double)((start[row + 1] - start[row]) * (start[column + 1] - start[column]))));
+            scaled[at] = (float)(target->value[at] / sqrt(degree[row] * degree[target->column[at]]));
+            target->value[at] = 1;
         }
     }
+    free(degree);
     return 0;
 }
 

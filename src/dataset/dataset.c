@@ -2,8 +2,83 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "dataset/name_list.h"
+
+size_t dataset_graph_count(const struct dataset *dataset) {
+    return MAX(dataset->collection.names.count, 1);
+}
+
+struct node_range dataset_graph_nodes(const struct dataset *dataset, size_t graph) {
+    const int32_t *start = dataset->collection.node_start;
+    return start ? (struct node_range){start[graph], start[graph + 1]}
+                 : (struct node_range){0, (int32_t)dataset->ids.count};
+}
+
+static int copy_rows(const struct csr *matrix, struct node_range rows, struct csr *part, struct error *err) {
+    int64_t first = matrix->row_start[rows.begin];
+    size_t entries = (size_t)(matrix->row_start[rows.end] - first);
+    if (csr_allocate(part, rows.end - rows.begin, matrix->columns, entries, err) < 0)
+        return -1;
+    for (int32_t row = 0; row <= part->rows; row++)
+        part->row_start[row] = matrix->row_start[rows.begin + row] - first;
+    memcpy(part->column, matrix->column + first, entries * sizeof *part->column);
+    memcpy(part->value, matrix->value + first, entries * sizeof *part->value);
+    return 0;
+}
+
+static int copy_nodes(const struct row_list *list, struct node_range nodes, struct row_list *part, struct error *err) {
+    if (list->count && !(part->items = alloc_array(list->count, sizeof *part->items, err)))
+        return -1;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] >= nodes.begin && list->items[i] < nodes.end)
+            part->items[part->count++] = list->items[i] - nodes.begin;
+    return 0;
+}
+
+int dataset_take_graph(const struct dataset *dataset, size_t graph, struct dataset *single, struct error *err) {
+    struct node_range nodes = dataset_graph_nodes(dataset, graph);
+    *single = (struct dataset){.split = dataset->split, .synthetic = dataset->synthetic};
+    for (int32_t node = nodes.begin; node < nodes.end; node++)
+        if (name_list_append(&single->ids, dataset->ids.items[node], err) < 0)
+            return -1;
+    for (int role = 0; role < EDGE_ROLES; role++) {
+        struct edge_list own = edge_list_slice(&dataset->edges[role], nodes.begin, nodes.end);
+        if (edge_list_add_all(&single->edges[role], &own, -nodes.begin, err) < 0)
+            return -1;
+    }
+    for (int role = 0; role < NODE_ROLES; role++)
+        if (copy_nodes(&dataset->public_split[role], nodes, &single->public_split[role], err) < 0)
+            return -1;
+    if (copy_rows(&dataset->features, nodes, &single->features, err) < 0 ||
+        copy_rows(&dataset->labels, nodes, &single->labels, err) < 0 ||
+        names_add_all(&single->feature_names, &dataset->feature_names, err) < 0 ||
+        names_add_all(&single->class_names, &dataset->class_names, err) < 0)
+        return -1;
+    return preprocessing_copy(&single->preprocessing, &dataset->preprocessing, err);
+}
+
+int dataset_identity_features(const struct dataset *dataset, struct csr *features, struct error *err) {
+    if (csr_identity(features, (int32_t)dataset->ids.count, err) < 0)
+        return -1;
+    const struct names *distinct = &dataset->collection.distinct_ids;
+    if (!distinct->count)
+        return 0;
+    for (int32_t node = 0; node < features->rows; node++)
+        features->column[node] = names_find(distinct, dataset->ids.items[node]);
+    features->columns = (int32_t)distinct->count;
+    features->symmetric = false;
+    return 0;
+}
+
+static size_t count_empty_rows(const struct csr *matrix) {
+    size_t count = 0;
+    for (int32_t row = 0; row < matrix->rows; row++)
+        count += matrix->row_start[row] == matrix->row_start[row + 1];
+    return count;
+}
 
 int dataset_count(const struct dataset *dataset, struct dataset_counts *counts, struct error *err) {
     *counts = (struct dataset_counts){
@@ -11,7 +86,10 @@ int dataset_count(const struct dataset *dataset, struct dataset_counts *counts, 
         .self_loops = (size_t)dataset->self_loops,
         .feature_columns = (size_t)dataset->features.columns,
         .feature_nonzeros = csr_entries(&dataset->features),
-        .classes = dataset->class_names.count,
+        .classes = dataset->class_names.count ? dataset->class_names.count : dataset->collection.class_names.count,
+        .graphs = dataset_graph_count(dataset),
+        .nodes_without_features = count_empty_rows(&dataset->features),
+        .unlabelled_nodes = count_empty_rows(&dataset->labels),
     };
     bool *linked = alloc_array(counts->nodes, sizeof *linked, err);
     if (!linked)
@@ -30,11 +108,12 @@ int dataset_count(const struct dataset *dataset, struct dataset_counts *counts, 
 
 struct feature_space dataset_feature_space(const struct dataset *dataset) {
     size_t columns = (size_t)dataset->features.columns;
+    const struct names *nodes = dataset->collection.names.count ? &dataset->collection.distinct_ids : &dataset->ids;
     if (!columns)
-        return (struct feature_space){FEATURES_NONE, dataset->ids.count, &dataset->ids};
+        return (struct feature_space){FEATURES_NONE, nodes->count, nodes, &dataset->preprocessing};
     if (!dataset->feature_names.count)
-        return (struct feature_space){FEATURES_UNNAMED, columns, NULL};
-    return (struct feature_space){FEATURES_NAMED, columns, &dataset->feature_names};
+        return (struct feature_space){FEATURES_UNNAMED, columns, NULL, &dataset->preprocessing};
+    return (struct feature_space){FEATURES_NAMED, columns, &dataset->feature_names, &dataset->preprocessing};
 }
 
 struct digest_text dataset_digest(const struct dataset *dataset) {
@@ -48,6 +127,12 @@ struct digest_text dataset_digest(const struct dataset *dataset) {
     digest_add_array(&digest, features->row_start, (size_t)features->rows + 1, sizeof *features->row_start);
     digest_add_array(&digest, features->column, csr_entries(features), sizeof *features->column);
     digest_add_array(&digest, features->value, csr_entries(features), sizeof *features->value);
+    /* Only where they exist, since runs have recorded the digests of datasets without them. */
+    for (int role = EDGES_TRAIN; dataset->preprocessing.weighted && role <= EDGES_TEST; role++)
+        for (size_t i = 0; i < dataset->edges[role].count; i++)
+            digest_add(&digest, &(float){edge_list_weight(&dataset->edges[role], i)}, sizeof(float));
+    if (dataset->collection.names.count)
+        digest_add_array(&digest, dataset->collection.node_start, dataset->collection.names.count + 1, sizeof(int32_t));
     return digest_finish(&digest);
 }
 
@@ -61,6 +146,8 @@ void dataset_release(struct dataset *dataset) {
     names_release(&dataset->class_names);
     for (int role = 0; role < NODE_ROLES; role++)
         free(dataset->public_split[role].items);
+    collection_release(&dataset->collection);
+    preprocessing_release(&dataset->preprocessing);
     *dataset = (struct dataset){0};
 }
 

@@ -4,7 +4,9 @@
 
 #include "base/digest.h"
 #include "base/names.h"
+#include "dataset/collection.h"
 #include "dataset/edges.h"
+#include "dataset/preprocessing.h"
 #include "tensor/csr.h"
 
 enum { MOST_NODES = 200000000, MOST_FEATURE_COLUMNS = 200000000, LONGEST_NAME = 4096 };
@@ -34,12 +36,13 @@ enum feature_kind {
 struct feature_space {
     enum feature_kind kind;
     size_t width;
-    const struct names *names; /* of the columns, or of the nodes; NULL if unnamed */
+    const struct names *names;                 /* of the columns, or of the nodes; NULL if unnamed */
+    const struct preprocessing *preprocessing; /* what was done to the data; NULL if that is unknown */
 };
 
 struct dataset {
-    struct names ids;
-    struct edge_list edges[EDGE_ROLES]; /* each merged, and without self-loops */
+    struct names ids;                   /* one for each node; a collection's may repeat (see name_list.h) */
+    struct edge_list edges[EDGE_ROLES]; /* each merged and without self-loops; weights, if any, are positive */
     struct split_rule split;
     int64_t self_loops;         /* that the input had; the model gives every node one */
     struct csr features;        /* no columns if there are none */
@@ -48,11 +51,28 @@ struct dataset {
     struct names class_names;
     struct row_list public_split[NODE_ROLES]; /* empty unless the data came with one */
     bool synthetic;
+    struct collection collection;
+    struct preprocessing preprocessing;
 };
 
 struct dataset_counts {
     size_t nodes, edges, self_loops, feature_columns, feature_nonzeros, classes, isolated_nodes;
+    size_t graphs, nodes_without_features, unlabelled_nodes;
 };
+
+/* Rows from `begin` to before `end`. */
+struct node_range {
+    int32_t begin, end;
+};
+
+/* A dataset that is no collection is one graph. No edge or held-out non-edge joins two graphs. */
+size_t dataset_graph_count(const struct dataset *dataset);
+struct node_range dataset_graph_nodes(const struct dataset *dataset, size_t graph);
+/* Copy one graph, with its part of the split, as a dataset that is no collection. A small graph may have no training
+ * or held-out edges. Release `single` after a failure too. */
+int dataset_take_graph(const struct dataset *dataset, size_t graph, struct dataset *single, struct error *err);
+/* What a model sees in place of features: a 1 in each node's column of dataset_feature_space. */
+int dataset_identity_features(const struct dataset *dataset, struct csr *features, struct error *err);
 
 int dataset_count(const struct dataset *dataset, struct dataset_counts *counts, struct error *err);
 struct feature_space dataset_feature_space(const struct dataset *dataset);

@@ -1,16 +1,20 @@
 #include "dataset/dataset_file.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "dataset/h5.h"
 
-enum { FORMAT_VERSION = 1 };
+/* A dataset that needs nothing of version 2 is written as version 1, byte for byte: runs know their data by its hash.
+ */
+enum { PLAIN_VERSION = 1, FORMAT_VERSION = 2 };
 
 static const char *const EDGE_PATHS[EDGE_ROLES] = {"/edges/train", "/edges/val", "/edges/test", "/edges/val_absent",
                                                    "/edges/test_absent"};
+static const char *const WEIGHT_PATHS[] = {"/weights/train", "/weights/val", "/weights/test"};
 static const char *const NODE_PATHS[NODE_ROLES] = {"/public_split/train", "/public_split/val", "/public_split/test"};
 
 struct member {
@@ -51,10 +55,42 @@ static void write_first_labels(struct h5_file *file, const struct csr *labels) {
     free(first);
 }
 
+static void write_weights(struct h5_file *file, const char *path, const struct edge_list *edges) {
+    float *weights = file->failed ? NULL : alloc_array(edges->count, sizeof *weights, file->err);
+    file->failed = !weights;
+    for (size_t i = 0; weights && i < edges->count; i++)
+        weights[i] = edge_list_weight(edges, i);
+    h5_write(file, path, tensor_view(DTYPE_FLOAT32, SHAPE_VECTOR(edges->count), weights));
+    free(weights);
+}
+
+static void write_collection(struct h5_file *file, const struct collection *collection) {
+    size_t graphs = collection->names.count;
+    h5_write_names(file, "/graphs/name", &collection->names);
+    h5_write(file, "/graphs/node_start", tensor_view(DTYPE_INT32, SHAPE_VECTOR(graphs + 1), collection->node_start));
+    h5_write(file, "/graphs/label", tensor_view(DTYPE_INT32, SHAPE_VECTOR(graphs), collection->label));
+    h5_write_names(file, "/graphs/class_names", &collection->class_names);
+    h5_write_names(file, "/graphs/column_names", &collection->column_names);
+    h5_write_names(file, "/graphs/cells", &collection->cells);
+}
+
+static void write_preprocessing(struct h5_file *file, const struct preprocessing *steps) {
+    struct shape columns = SHAPE_VECTOR(steps->columns);
+    h5_write(file, "/preprocessing/mean", tensor_view(DTYPE_FLOAT64, columns, steps->mean));
+    h5_write(file, "/preprocessing/deviation", tensor_view(DTYPE_FLOAT64, columns, steps->deviation));
+    for (size_t i = 0; i < PREPROCESSING_SWITCHES; i++)
+        h5_write_attribute(file, "/preprocessing", preprocessing_switch_name(i),
+                           integer_at(&(int64_t){preprocessing_switch(steps, i)}));
+    h5_write_attribute(file, "/preprocessing", "min_weight", real_at(&steps->min_weight));
+    h5_write_attribute(file, "/preprocessing", "top_k", integer_at(&steps->top_k));
+}
+
 int dataset_write(const struct dataset *dataset, const char *path, struct error *err) {
     struct h5_file file;
+    bool is_collection = dataset->collection.names.count, is_prepared = preprocessing_is_used(&dataset->preprocessing);
     h5_create(&file, path, err);
-    h5_write_attribute(&file, "/", "format_version", integer_at(&(int64_t){FORMAT_VERSION}));
+    h5_write_attribute(&file, "/", "format_version",
+                       integer_at(&(int64_t){is_collection || is_prepared ? FORMAT_VERSION : PLAIN_VERSION}));
     h5_write_attribute(&file, "/", "synthetic", integer_at(&(int64_t){dataset->synthetic}));
     h5_write_names(&file, "/nodes/id", &dataset->ids);
     for (int role = 0; role < EDGE_ROLES; role++)
@@ -74,6 +110,12 @@ int dataset_write(const struct dataset *dataset, const char *path, struct error 
         h5_write(&file, NODE_PATHS[role],
                  tensor_view(DTYPE_INT32, SHAPE_VECTOR(dataset->public_split[role].count),
                              dataset->public_split[role].items));
+    for (int role = EDGES_TRAIN; dataset->preprocessing.weighted && role <= EDGES_TEST; role++)
+        write_weights(&file, WEIGHT_PATHS[role], &dataset->edges[role]);
+    if (is_collection)
+        write_collection(&file, &dataset->collection);
+    if (is_prepared)
+        write_preprocessing(&file, &dataset->preprocessing);
     return h5_commit(&file);
 }
 
@@ -96,17 +138,74 @@ static void check_kind(struct h5_file *file) {
     }
 }
 
-static void read_edges(struct h5_file *file, const char *path, size_t nodes, struct edge_list *edges) {
+static void read_weights(struct h5_file *file, const char *path, struct edge_list *edges) {
+    if (!(edges->weights = h5_read(file, path, DTYPE_FLOAT32, &SHAPE_VECTOR(edges->count))))
+        return;
+    edges->weight_capacity = edges->count;
+    for (size_t i = 0; i < edges->count; i++)
+        if (!isfinite(edges->weights[i]) || edges->weights[i] <= 0)
+            h5_reject(file, path, "has a weight that is not a positive number");
+}
+
+static void check_within_graphs(struct h5_file *file, const struct dataset *dataset, enum edge_role role) {
+    for (size_t graph = 0; !file->failed && graph < dataset->collection.names.count; graph++) {
+        struct node_range nodes = dataset_graph_nodes(dataset, graph);
+        struct edge_list own = edge_list_slice(&dataset->edges[role], nodes.begin, nodes.end);
+        for (size_t i = 0; i < own.count; i++)
+            if (own.items[i].b >= nodes.end)
+                h5_reject(file, EDGE_PATHS[role], "has a pair that joins two graphs");
+    }
+}
+
+static void read_edges(struct h5_file *file, struct dataset *dataset, enum edge_role role) {
+    struct edge_list *edges = &dataset->edges[role];
     struct shape shape = SHAPE_MATRIX(SHAPE_UNKNOWN, 2);
-    if (!(edges->items = h5_read(file, path, DTYPE_INT32, &shape)))
+    if (!(edges->items = h5_read(file, EDGE_PATHS[role], DTYPE_INT32, &shape)))
         return;
     edges->count = edges->capacity = (size_t)shape.dims[0];
     for (size_t i = 0; i < edges->count && !file->failed; i++) {
         struct edge edge = edge_ordered(edges->items[i].a, edges->items[i].b);
-        if (edge.a < 0 || edge.a == edge.b || (size_t)edge.b >= nodes)
-            h5_reject(file, path, "has a pair that is not two different nodes");
+        if (edge.a < 0 || edge.a == edge.b || (size_t)edge.b >= dataset->ids.count)
+            h5_reject(file, EDGE_PATHS[role], "has a pair that is not two different nodes");
     }
-    file->failed = file->failed || edge_list_merge(edges, nodes, file->err) < 0;
+    if (dataset->preprocessing.weighted && role <= EDGES_TEST)
+        read_weights(file, WEIGHT_PATHS[role], edges);
+    file->failed = file->failed || edge_list_merge(edges, dataset->ids.count, file->err) < 0;
+    check_within_graphs(file, dataset, role);
+}
+
+static void read_collection(struct h5_file *file, const struct names *ids, struct collection *collection) {
+    h5_read_names(file, "/graphs/name", &collection->names);
+    h5_read_names(file, "/graphs/class_names", &collection->class_names);
+    h5_read_names(file, "/graphs/column_names", &collection->column_names);
+    h5_read_name_list(file, "/graphs/cells", &collection->cells);
+    size_t graphs = collection->names.count;
+    const int32_t *start = collection->node_start =
+        h5_read(file, "/graphs/node_start", DTYPE_INT32, &SHAPE_VECTOR(graphs + 1));
+    const int32_t *label = collection->label = h5_read(file, "/graphs/label", DTYPE_INT32, &SHAPE_VECTOR(graphs));
+    if (file->failed)
+        return;
+    bool sound = graphs && start[0] == 0 && (size_t)start[graphs] == ids->count &&
+                 collection->cells.count == graphs * collection->column_names.count;
+    for (size_t i = 0; i < graphs; i++)
+        sound = sound && start[i] < start[i + 1] && label[i] >= -1 && label[i] < (int64_t)collection->class_names.count;
+    if (!sound)
+        h5_reject(file, "/graphs", "does not divide the nodes into graphs, or has a label or cell out of range");
+    file->failed = file->failed || names_add_all(&collection->distinct_ids, ids, file->err) < 0;
+}
+
+static void read_preprocessing(struct h5_file *file, struct preprocessing *steps) {
+    for (size_t i = 0; i < PREPROCESSING_SWITCHES; i++) {
+        int64_t on = 0;
+        h5_read_attribute(file, "/preprocessing", preprocessing_switch_name(i), integer_at(&on));
+        preprocessing_set_switch(steps, i, on);
+    }
+    h5_read_attribute(file, "/preprocessing", "min_weight", real_at(&steps->min_weight));
+    h5_read_attribute(file, "/preprocessing", "top_k", integer_at(&steps->top_k));
+    struct shape columns = SHAPE_VECTOR(SHAPE_UNKNOWN);
+    steps->mean = h5_read(file, "/preprocessing/mean", DTYPE_FLOAT64, &columns);
+    steps->deviation = h5_read(file, "/preprocessing/deviation", DTYPE_FLOAT64, &columns);
+    steps->columns = file->failed ? 0 : shape_count(&columns);
 }
 
 static void read_matrix(struct h5_file *file, const char *group, size_t nodes, struct csr *matrix) {
@@ -149,10 +248,17 @@ int dataset_read(struct dataset *dataset, const char *path, struct error *err) {
     check_kind(&file);
     h5_read_attribute(&file, "/", "synthetic", integer_at(&synthetic));
     dataset->synthetic = synthetic;
-    h5_read_names(&file, "/nodes/id", &dataset->ids);
+    if (h5_has(&file, "graphs")) {
+        h5_read_name_list(&file, "/nodes/id", &dataset->ids);
+        read_collection(&file, &dataset->ids, &dataset->collection);
+    } else {
+        h5_read_names(&file, "/nodes/id", &dataset->ids);
+    }
+    if (h5_has(&file, "preprocessing"))
+        read_preprocessing(&file, &dataset->preprocessing);
     size_t nodes = dataset->ids.count;
     for (int role = 0; role < EDGE_ROLES; role++)
-        read_edges(&file, EDGE_PATHS[role], nodes, &dataset->edges[role]);
+        read_edges(&file, dataset, role);
     if (!dataset->edges[EDGES_TRAIN].count)
         h5_reject(&file, EDGE_PATHS[EDGES_TRAIN], "is empty");
     h5_read_attribute(&file, "/edges", "seed", integer_at(&dataset->split.seed));
@@ -162,6 +268,8 @@ int dataset_read(struct dataset *dataset, const char *path, struct error *err) {
     read_matrix(&file, "/features", nodes, &dataset->features);
     if (h5_has(&file, "/features/names"))
         read_column_names(&file, "/features/names", &dataset->features, &dataset->feature_names);
+    if (!preprocessing_is_sound(&dataset->preprocessing, (size_t)dataset->features.columns))
+        h5_reject(&file, "/preprocessing", "has a value out of range");
     read_matrix(&file, "/classes", nodes, &dataset->labels);
     read_column_names(&file, "/classes/names", &dataset->labels, &dataset->class_names);
     for (int role = 0; role < NODE_ROLES && h5_has(&file, "public_split"); role++)

@@ -83,7 +83,7 @@ static size_t drop_self_loops(struct edge_list *edges) {
     size_t kept = 0, total = edges->count;
     for (size_t i = 0; i < total; i++)
         if (edges->items[i].a != edges->items[i].b)
-            edges->items[kept++] = edges->items[i];
+            edge_list_move(edges, kept++, i);
     edges->count = kept;
     return total - kept;
 }
@@ -110,7 +110,11 @@ int draft_finish(struct draft *draft, struct split_rule split, struct dataset *d
     *dataset = (struct dataset){.ids = draft->ids,
                                 .split = split,
                                 .feature_names = draft->features.column_names,
-                                .synthetic = draft->features.synthetic};
+                                .synthetic = draft->features.synthetic,
+                                .collection = draft->collection,
+                                .preprocessing = draft->preprocessing};
+    draft->collection = (struct collection){0};
+    draft->preprocessing = (struct preprocessing){0};
     memcpy(dataset->public_split, draft->public_split, sizeof draft->public_split);
     memset(draft->public_split, 0, sizeof draft->public_split);
     draft->ids = draft->features.column_names = (struct names){0};
@@ -149,5 +153,7 @@ void draft_release(struct draft *draft) {
     loose_matrix_release(&draft->labels);
     for (int role = 0; role < NODE_ROLES; role++)
         free(draft->public_split[role].items);
+    collection_release(&draft->collection);
+    preprocessing_release(&draft->preprocessing);
     *draft = (struct draft){0};
 }

@@ -19,6 +19,8 @@ struct draft {
     struct edge_list edges;               /* in any direction, with repeats and self-loops */
     struct loose_matrix features, labels; /* cells are by node; the labels' column names are the classes */
     struct row_list public_split[NODE_ROLES];
+    struct collection collection;
+    struct preprocessing preprocessing;
 };
 
 /* Add the names `first`, `first` + 1, ... */

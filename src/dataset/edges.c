@@ -6,23 +6,34 @@
 #include "base/memory.h"
 #include "base/random.h"
 
-int edge_list_add(struct edge_list *list, struct edge edge, struct error *err) {
-    if (ARRAY_RESERVE(list->items, list->capacity, list->count + 1, err) < 0)
+enum { WIDEST_DIGIT = 11 };
+
+int edge_list_add_weighted(struct edge_list *list, struct edge edge, float weight, struct error *err) {
+    if (list->count == list->capacity && ARRAY_RESERVE(list->items, list->capacity, list->count + 1, err) < 0)
         return -1;
+    if (list->weights || weight != 1) {
+        size_t known = list->weights ? list->count : 0;
+        if (ARRAY_RESERVE(list->weights, list->weight_capacity, list->count + 1, err) < 0)
+            return -1;
+        while (known < list->count)
+            list->weights[known++] = 1;
+        list->weights[list->count] = weight;
+    }
     list->items[list->count++] = edge;
     return 0;
 }
 
-/* One stable pass of a counting sort. `starts` has room for nodes + 1. */
-static void sort_by_end(const struct edge *from, struct edge *to, size_t count, bool by_first, size_t *starts,
-                        size_t nodes) {
-    memset(starts, 0, (nodes + 1) * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[(by_first ? from[i].a : from[i].b) + 1]++;
-    for (size_t node = 0; node < nodes; node++)
-        starts[node + 1] += starts[node];
-    for (size_t i = 0; i < count; i++)
-        to[starts[by_first ? from[i].a : from[i].b]++] = from[i];
+int edge_list_add(struct edge_list *list, struct edge edge, struct error *err) {
+    return edge_list_add_weighted(list, edge, 1, err);
+}
+
+int edge_list_add_all(struct edge_list *list, const struct edge_list *more, int32_t shift, struct error *err) {
+    for (size_t i = 0; i < more->count; i++) {
+        struct edge edge = {more->items[i].a + shift, more->items[i].b + shift};
+        if (edge_list_add_weighted(list, edge, edge_list_weight(more, i), err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int compare_edges(const void *one, const void *other) {
@@ -30,32 +41,122 @@ static int compare_edges(const void *one, const void *other) {
     return x->a != y->a ? (x->a > y->a) - (x->a < y->a) : (x->b > y->b) - (x->b < y->b);
 }
 
-int edge_list_merge(struct edge_list *list, size_t nodes, struct error *err) {
-    struct edge *spare = alloc_array(list->count, sizeof *spare, err);
-    size_t *starts = spare ? alloc_array(nodes + 1, sizeof *starts, err) : NULL;
-    int rc = starts ? 0 : -1;
-    if (starts) {
-        size_t kept = 0;
-        for (size_t i = 0; i < list->count; i++)
-            list->items[i] = edge_ordered(list->items[i].a, list->items[i].b);
-        sort_by_end(list->items, spare, list->count, false, starts, nodes);
-        sort_by_end(spare, list->items, list->count, true, starts, nodes);
-        for (size_t i = 0; i < list->count; i++)
-            if (!kept || compare_edges(&list->items[kept - 1], &list->items[i]) != 0)
-                list->items[kept++] = list->items[i];
-        list->count = kept;
+/* While a list is being merged, the sign bit of `a` says that the record came with its higher end first. */
+static struct edge unmarked(struct edge edge) {
+    return (struct edge){edge.a & INT32_MAX, edge.b};
+}
+
+/* Returns whether the list is sorted already. */
+static bool order_and_mark(struct edge_list *list) {
+    bool sorted = true;
+    struct edge last = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        struct edge given = list->items[i], edge = edge_ordered(given.a, given.b);
+        sorted = sorted && compare_edges(&last, &edge) <= 0;
+        last = edge;
+        list->items[i] = (struct edge){edge.a | (given.a > given.b ? INT32_MIN : 0), edge.b};
     }
-    free(spare);
-    free(starts);
-    return rc;
+    return sorted;
+}
+
+static size_t digit_of(struct edge edge, bool of_first, int shift, int width) {
+    return (size_t)((of_first ? unmarked(edge).a : edge.b) >> shift) & ((1U << width) - 1);
+}
+
+static void sort_by_digit(const struct edge_list *from, struct edge_list *to, bool of_first, int shift, int width) {
+    size_t starts[(1 << WIDEST_DIGIT) + 1] = {0}, count = from->count;
+    for (size_t i = 0; i < count; i++)
+        starts[digit_of(from->items[i], of_first, shift, width) + 1]++;
+    for (size_t digit = 0; digit < 1U << width; digit++)
+        starts[digit + 1] += starts[digit];
+    for (size_t i = 0; i < count; i++) {
+        size_t at = starts[digit_of(from->items[i], of_first, shift, width)]++;
+        to->items[at] = from->items[i];
+        if (from->weights)
+            to->weights[at] = from->weights[i];
+    }
+}
+
+/* A radix sort, with digits narrow enough that its writes stay in the cache however many nodes there are. */
+static int sort_edges(struct edge_list *list, size_t nodes, struct error *err) {
+    struct edge_list spare = {alloc_array(list->count, sizeof *spare.items, err), list->count};
+    if (!spare.items || (list->weights && !(spare.weights = alloc_array(list->count, sizeof *spare.weights, err)))) {
+        edge_list_release(&spare);
+        return -1;
+    }
+    int bits = 1;
+    while (nodes >> bits)
+        bits++;
+    int digits = (bits - 1) / WIDEST_DIGIT + 1, width = (bits - 1) / digits + 1;
+    for (int pass = 0; pass < 2 * digits; pass++)
+        sort_by_digit(pass % 2 ? &spare : list, pass % 2 ? list : &spare, pass >= digits, pass % digits * width, width);
+    edge_list_release(&spare);
+    return 0;
+}
+
+int edge_list_merge_counting(struct edge_list *list, size_t nodes, struct edge_merges *merges, struct error *err) {
+    *merges = (struct edge_merges){0};
+    if (!order_and_mark(list) && sort_edges(list, nodes, err) < 0)
+        return -1;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; kept++) {
+        struct edge edge = unmarked(list->items[i]);
+        float least = edge_list_weight(list, i), most = least;
+        size_t first = i, backwards = 0;
+        for (; i < list->count && unmarked(list->items[i]).a == edge.a && list->items[i].b == edge.b; i++) {
+            backwards += list->items[i].a < 0;
+            least = MIN(least, edge_list_weight(list, i));
+            most = MAX(most, edge_list_weight(list, i));
+        }
+        bool both_ways = backwards && backwards < i - first;
+        merges->reversals += both_ways;
+        merges->repeats += i - first - 1 - both_ways;
+        merges->disagreeing += least != most;
+        list->items[kept] = edge;
+        if (list->weights)
+            list->weights[kept] = most;
+    }
+    list->count = kept;
+    return 0;
+}
+
+int edge_list_merge(struct edge_list *list, size_t nodes, struct error *err) {
+    struct edge_merges ignored;
+    return edge_list_merge_counting(list, nodes, &ignored, err);
 }
 
 bool edge_list_contains(const struct edge_list *list, struct edge edge) {
     return list->count && bsearch(&edge, list->items, list->count, sizeof edge, compare_edges);
 }
 
+static size_t count_below(const struct edge_list *list, int32_t node) {
+    size_t low = 0, high = list->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (list->items[middle].a < node)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct edge_list edge_list_slice(const struct edge_list *list, int32_t begin, int32_t end) {
+    size_t first = count_below(list, begin), count = count_below(list, end) - first;
+    if (!count)
+        return (struct edge_list){0};
+    return (struct edge_list){list->items + first, count, .weights = list->weights ? list->weights + first : NULL};
+}
+
+void edge_list_drop_weights(struct edge_list *list) {
+    free(list->weights);
+    list->weights = NULL;
+    list->weight_capacity = 0;
+}
+
 void edge_list_release(struct edge_list *list) {
     free(list->items);
+    free(list->weights);
     *list = (struct edge_list){0};
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "dataset/name_list.h"
 
 #define REMAKE_HINT "copy the file again, or write it again with the program that made it"
 enum { CHUNK_BYTES = 1 << 20, WASTEFUL_PADDING = 4, MOST_DEFLATE_RATIO = 1100 };
@@ -260,20 +261,20 @@ void *h5_read(struct h5_file *file, const char *name, enum dtype dtype, struct s
     return values;
 }
 
-static void add_names(struct h5_file *file, const char *name, char *block, size_t count, size_t width,
+static void add_names(struct h5_file *file, const char *name, char *block, size_t count, size_t width, bool may_repeat,
                       struct names *names) {
     for (char *row = block; !file->failed && row < block + count * width; row += width) {
         char next = row[width];
         size_t before = names->count;
         row[width] = '\0';
-        file->failed = names_add(names, row, file->err) < 0;
+        file->failed = (may_repeat ? name_list_append : names_add)(names, row, file->err) < 0;
         row[width] = next;
         if (names->count == before)
             h5_reject(file, name, "has a repeated name");
     }
 }
 
-void h5_read_names(struct h5_file *file, const char *name, struct names *names) {
+static void read_strings(struct h5_file *file, const char *name, bool may_repeat, struct names *names) {
     struct shape shape = SHAPE_VECTOR(SHAPE_UNKNOWN);
     hid_t dataset = h5_open_dataset(file, name, &shape);
     if (dataset < 0)
@@ -286,10 +287,18 @@ void h5_read_names(struct h5_file *file, const char *name, struct names *names) 
     file->failed = !block;
     for (size_t first = 0; !file->failed && first < total; first += rows)
         if (h5_check(file, transfer_rows(dataset, type, first, MIN(rows, total - first), block, false), name))
-            add_names(file, name, block, MIN(rows, total - first), width, names);
+            add_names(file, name, block, MIN(rows, total - first), width, may_repeat, names);
     free(block);
     H5Tclose(type);
     H5Dclose(dataset);
+}
+
+void h5_read_names(struct h5_file *file, const char *name, struct names *names) {
+    read_strings(file, name, false, names);
+}
+
+void h5_read_name_list(struct h5_file *file, const char *name, struct names *names) {
+    read_strings(file, name, true, names);
 }
 
 void h5_read_attribute(struct h5_file *file, const char *object, const char *name, struct tensor value) {

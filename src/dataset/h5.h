@@ -45,6 +45,8 @@ hid_t h5_open_dataset(struct h5_file *file, const char *name, struct shape *shap
  */
 void *h5_read(struct h5_file *file, const char *name, enum dtype dtype, struct shape *shape);
 void h5_read_names(struct h5_file *file, const char *name, struct names *names);
+/* The same for a list in which names may repeat (see name_list.h). */
+void h5_read_name_list(struct h5_file *file, const char *name, struct names *names);
 /* Fill `value`, whose type and shape are set. */
 void h5_read_attribute(struct h5_file *file, const char *object, const char *name, struct tensor value);
 

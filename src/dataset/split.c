@@ -7,12 +7,32 @@
 #include "base/random.h"
 
 #define NO_SPLIT_HINT "hold less out, or nothing: --val 0 --test 0 (with make: LOAD_FLAGS='--val 0 --test 0')"
+#define THRESHOLD_HINT                                                                                                 \
+    "if the edges have weights, such as correlations, keep the strong ones: --min-weight W or --top-k K"
 /* When fewer than one pair in this many is absent, listing them beats drawing at random. */
 enum { SPARSE_ENOUGH = 4 };
 
 struct hashed_node {
     uint64_t hash;
     int32_t row;
+};
+
+struct splitter {
+    struct dataset *dataset;
+    const struct edge_list *edges;
+    size_t *edge_start; /* for each node, where the edges begin whose lower end it is */
+    struct hashed_node *nodes;
+    size_t pairs; /* within graphs */
+    struct error *err;
+};
+
+/* The drawing of one graph's non-edges. Its nodes are in hash order, so that the choice depends neither on the order
+ * of the files nor on the other graphs of a collection. */
+struct drawing {
+    const struct hashed_node *nodes;
+    size_t node_count, wanted;
+    struct random random;
+    struct edge_list absent;
 };
 
 static enum edge_role role_of(const struct split_rule *rule, uint64_t a, uint64_t b) {
@@ -25,59 +45,92 @@ static int compare_hashes(const void *a, const void *b) {
     return x->hash != y->hash ? (x->hash > y->hash) - (x->hash < y->hash) : x->row - y->row;
 }
 
-/* `nodes` is in hash order here and below, so that the choice does not depend on the order of the files. */
-static int draw_absent(const struct edge_list *edges, const struct hashed_node *nodes, size_t node_count, size_t wanted,
-                       struct random *random, struct edge_list *absent, struct error *err) {
+static bool is_edge(const struct splitter *s, struct edge pair) {
+    size_t first = s->edge_start[pair.a];
+    return edge_list_contains(&(struct edge_list){s->edges->items + first, s->edge_start[pair.a + 1] - first}, pair);
+}
+
+static int draw_absent(const struct splitter *s, struct drawing *d) {
     struct edge_set taken;
-    int rc = edge_set_open(&taken, wanted, err);
-    while (rc == 0 && absent->count < wanted) {
-        int32_t a = nodes[random_below(random, node_count)].row, b = nodes[random_below(random, node_count)].row;
+    int rc = edge_set_open(&taken, d->wanted, s->err);
+    while (rc == 0 && d->absent.count < d->wanted) {
+        int32_t a = d->nodes[random_below(&d->random, d->node_count)].row;
+        int32_t b = d->nodes[random_below(&d->random, d->node_count)].row;
         struct edge pair = edge_ordered(a, b);
-        if (a != b && !edge_list_contains(edges, pair) && edge_set_add(&taken, pair))
-            rc = edge_list_add(absent, pair, err);
+        if (a != b && !is_edge(s, pair) && edge_set_add(&taken, pair))
+            rc = edge_list_add(&d->absent, pair, s->err);
     }
     edge_set_release(&taken);
     return rc;
 }
 
-static int list_absent(const struct edge_list *edges, const struct hashed_node *nodes, size_t node_count, size_t wanted,
-                       struct random *random, struct edge_list *absent, struct error *err) {
-    for (size_t i = 0; i < node_count; i++) {
+static int list_absent(const struct splitter *s, struct drawing *d) {
+    struct edge_list *absent = &d->absent;
+    for (size_t i = 0; i < d->node_count; i++) {
         for (size_t j = 0; j < i; j++) {
-            struct edge pair = edge_ordered(nodes[i].row, nodes[j].row);
-            if (!edge_list_contains(edges, pair) && edge_list_add(absent, pair, err) < 0)
+            struct edge pair = edge_ordered(d->nodes[i].row, d->nodes[j].row);
+            if (!is_edge(s, pair) && edge_list_add(absent, pair, s->err) < 0)
                 return -1;
         }
     }
-    for (size_t i = 0; i < wanted && i < absent->count; i++) {
-        struct edge *pick = &absent->items[i + random_below(random, absent->count - i)], first = absent->items[i];
+    for (size_t i = 0; i < d->wanted && i < absent->count; i++) {
+        struct edge *pick = &absent->items[i + random_below(&d->random, absent->count - i)], first = absent->items[i];
         absent->items[i] = *pick;
         *pick = first;
     }
-    absent->count = MIN(wanted, absent->count);
+    absent->count = MIN(d->wanted, absent->count);
     return 0;
 }
 
-static int add_absent(struct dataset *dataset, const struct edge_list *edges, struct hashed_node *nodes,
-                      struct error *err) {
-    size_t node_count = dataset->ids.count, pairs = node_count * (node_count - 1) / 2, available = pairs - edges->count;
-    size_t for_test = dataset->edges[EDGES_TEST].count, wanted = for_test + dataset->edges[EDGES_VAL].count;
-    if (available < MAX(wanted, 1))
-        return error_set(err, NO_SPLIT_HINT,
+static int add_absent_within(struct splitter *s, struct node_range range) {
+    struct edge_list *sets = s->dataset->edges;
+    size_t count = (size_t)(range.end - range.begin), pairs = count * (count - 1) / 2;
+    size_t available = pairs - (s->edge_start[range.end] - s->edge_start[range.begin]);
+    size_t for_test = edge_list_slice(&sets[EDGES_TEST], range.begin, range.end).count;
+    size_t held_out = for_test + edge_list_slice(&sets[EDGES_VAL], range.begin, range.end).count;
+    struct drawing d = {s->nodes + range.begin, count, MIN(held_out, available),
+                        random_start((uint64_t)s->dataset->split.seed, "non-edges")};
+    s->pairs += pairs;
+    if (d.wanted < held_out)
+        for_test = for_test * d.wanted / held_out;
+    qsort(s->nodes + range.begin, count, sizeof *s->nodes, compare_hashes);
+    int rc = (available - d.wanted > pairs / SPARSE_ENOUGH ? draw_absent : list_absent)(s, &d);
+    for (size_t i = 0; rc == 0 && i < d.absent.count; i++)
+        rc = edge_list_add(&sets[i < for_test ? EDGES_TEST_ABSENT : EDGES_VAL_ABSENT], d.absent.items[i], s->err);
+    edge_list_release(&d.absent);
+    return rc;
+}
+
+/* A collection may have some complete graphs, as long as the others give most of the non-edges wanted. */
+static int check_enough_absent(const struct splitter *s) {
+    const struct edge_list *sets = s->dataset->edges;
+    size_t wanted = sets[EDGES_VAL].count + sets[EDGES_TEST].count;
+    size_t found = sets[EDGES_VAL_ABSENT].count + sets[EDGES_TEST_ABSENT].count;
+    if (s->pairs == s->edges->count || (dataset_graph_count(s->dataset) > 1 ? 2 * found : found) < wanted)
+        return error_set(s->err, THRESHOLD_HINT "\n" NO_SPLIT_HINT,
                          "the graph is too dense to split: %zu of its %zu pairs are edges, which leaves too few "
                          "non-edges to score against",
-                         edges->count, pairs);
-    qsort(nodes, node_count, sizeof *nodes, compare_hashes);
-    struct random random = random_start((uint64_t)dataset->split.seed, "non-edges");
-    struct edge_list absent = {0};
-    int rc = (available - wanted > pairs / SPARSE_ENOUGH ? draw_absent : list_absent)(edges, nodes, node_count, wanted,
-                                                                                      &random, &absent, err);
-    for (size_t i = 0; rc == 0 && i < absent.count; i++)
-        rc = edge_list_add(&dataset->edges[i < for_test ? EDGES_TEST_ABSENT : EDGES_VAL_ABSENT], absent.items[i], err);
-    for (int role = EDGES_VAL_ABSENT; rc == 0 && role <= EDGES_TEST_ABSENT; role++)
-        rc = edge_list_merge(&dataset->edges[role], node_count, err);
-    edge_list_release(&absent);
-    return rc;
+                         s->edges->count, s->pairs);
+    if (found < wanted)
+        notice_warning("some graphs are nearly complete, so %zu held-out edges face only %zu non-edges", wanted, found);
+    return 0;
+}
+
+static int add_absent(struct splitter *s) {
+    size_t nodes = s->dataset->ids.count;
+    if (!(s->edge_start = alloc_array(nodes + 1, sizeof *s->edge_start, s->err)))
+        return -1;
+    for (size_t i = 0; i < s->edges->count; i++)
+        s->edge_start[s->edges->items[i].a + 1]++;
+    for (size_t node = 0; node < nodes; node++)
+        s->edge_start[node + 1] += s->edge_start[node];
+    for (size_t graph = 0; graph < dataset_graph_count(s->dataset); graph++)
+        if (add_absent_within(s, dataset_graph_nodes(s->dataset, graph)) < 0)
+            return -1;
+    for (int role = EDGES_VAL_ABSENT; role <= EDGES_TEST_ABSENT; role++)
+        if (edge_list_merge(&s->dataset->edges[role], nodes, s->err) < 0)
+            return -1;
+    return check_enough_absent(s);
 }
 
 static void warn_if_empty(const struct edge_list *held_out, double fraction, const char *name) {
@@ -88,23 +141,25 @@ static void warn_if_empty(const struct edge_list *held_out, double fraction, con
 
 int split_edges(struct dataset *dataset, const struct edge_list *edges, struct error *err) {
     const struct split_rule *rule = &dataset->split;
-    struct hashed_node *nodes = alloc_array(dataset->ids.count, sizeof *nodes, err);
-    int rc = nodes ? 0 : -1;
-    for (size_t row = 0; nodes && row < dataset->ids.count; row++)
-        nodes[row] = (struct hashed_node){hash_text(dataset->ids.items[row]), (int32_t)row};
+    struct splitter s = {dataset, edges, .nodes = alloc_array(dataset->ids.count, sizeof *s.nodes, err), .err = err};
+    int rc = s.nodes ? 0 : -1;
+    for (size_t row = 0; s.nodes && row < dataset->ids.count; row++)
+        s.nodes[row] = (struct hashed_node){hash_text(dataset->ids.items[row]), (int32_t)row};
     for (size_t i = 0; rc == 0 && i < edges->count; i++) {
         struct edge edge = edges->items[i];
-        rc = edge_list_add(&dataset->edges[role_of(rule, nodes[edge.a].hash, nodes[edge.b].hash)], edge, err);
+        enum edge_role role = role_of(rule, s.nodes[edge.a].hash, s.nodes[edge.b].hash);
+        rc = edge_list_add_weighted(&dataset->edges[role], edge, edge_list_weight(edges, i), err);
     }
     if (rc == 0 && !dataset->edges[EDGES_TRAIN].count)
         rc = error_set(err, NO_SPLIT_HINT, "the graph is too small to split: none of its %zu edges is left to train on",
                        edges->count);
     if (rc == 0 && rule->val + rule->test > 0)
-        rc = add_absent(dataset, edges, nodes, err);
+        rc = add_absent(&s);
     if (rc == 0) {
         warn_if_empty(&dataset->edges[EDGES_VAL], rule->val, "validation");
         warn_if_empty(&dataset->edges[EDGES_TEST], rule->test, "test");
     }
-    free(nodes);
+    free(s.nodes);
+    free(s.edge_start);
     return rc;
 }

@@ -6,7 +6,7 @@
 #include "dataset/dataset.h"
 
 /* Divide `edges` (merged, without self-loops) among the dataset's sets by `dataset->split`, and draw as many distinct
- * non-edges as were held out. */
+ * non-edges as were held out, each within one graph. */
 int split_edges(struct dataset *dataset, const struct edge_list *edges, struct error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "tfio/wire.h"
@@ -35,6 +36,43 @@ bool description_present(const struct meta_graph *meta) {
     return meta_graph_blobs(meta, MODEL_COLLECTION) || meta_graph_blobs(meta, ROLES_COLLECTION);
 }
 
+static json_t *numbers_to_json(const double *numbers, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = json_append(array, json_real(numbers[i]));
+    return array;
+}
+
+static json_t *preprocessing_to_json(const struct preprocessing *steps) {
+    json_t *object = json_pack("{s:f, s:I, s:o, s:o}", "min_weight", steps->min_weight, "top_k",
+                               (json_int_t)steps->top_k, "mean", numbers_to_json(steps->mean, steps->columns),
+                               "deviation", numbers_to_json(steps->deviation, steps->columns));
+    for (size_t i = 0; i < PREPROCESSING_SWITCHES; i++)
+        object = json_put(object, preprocessing_switch_name(i), json_boolean(preprocessing_switch(steps, i)));
+    return object;
+}
+
+/* A NULL `object` means that nothing was done. */
+static int read_preprocessing(const struct meta_graph *meta, const json_t *object, struct description *description,
+                              struct error *err) {
+    struct preprocessing *steps = &description->preprocessing;
+    const json_t *mean = json_object_get(object, "mean"), *deviation = json_object_get(object, "deviation");
+    for (size_t i = 0; i < PREPROCESSING_SWITCHES; i++)
+        preprocessing_set_switch(steps, i, json_is_true(json_object_get(object, preprocessing_switch_name(i))));
+    steps->min_weight = json_number_value(json_object_get(object, "min_weight"));
+    steps->top_k = json_integer_value(json_object_get(object, "top_k"));
+    if (preprocessing_allocate(steps, json_array_size(mean), err) < 0)
+        return -1;
+    for (size_t i = 0; i < steps->columns; i++) {
+        steps->mean[i] = json_number_value(json_array_get(mean, i));
+        steps->deviation[i] = json_number_value(json_array_get(deviation, i));
+    }
+    description->features.preprocessing = steps;
+    if (preprocessing_is_sound(steps, description->features.width))
+        return 0;
+    return error_set(err, DAMAGE_HINT, "'%s' is corrupt: its record of the preprocessing is unsound", meta->origin);
+}
+
 static int read_document(const struct meta_graph *meta, json_t *document, struct description *description,
                          struct error *err) {
     json_int_t version = json_integer_value(json_object_get(document, "format_version")), width, seed;
@@ -53,6 +91,8 @@ static int read_document(const struct meta_graph *meta, json_t *document, struct
     for (enum feature_kind other = FEATURES_NONE; other <= FEATURES_NAMED; other++)
         if (text_equal(kind, feature_kind_name(other)))
             description->features.kind = other;
+    if (read_preprocessing(meta, json_object_get(document, "preprocessing"), description, err) < 0)
+        return -1;
     return config_from_json(config, meta->origin, &description->config, err);
 }
 
@@ -79,6 +119,8 @@ int description_write(struct meta_graph *meta, const struct description *descrip
                                  "config", config_to_json(&description->config), "features", "kind",
                                  feature_kind_name(features->kind), "width", (json_int_t)features->width, "split",
                                  "seed", (json_int_t)split->seed, "val", split->val, "test", split->test);
+    if (features->preprocessing && preprocessing_is_used(features->preprocessing))
+        document = json_put(document, "preprocessing", preprocessing_to_json(features->preprocessing));
     if (collection_set_json(meta, MODEL_COLLECTION, document, err) < 0)
         return -1;
     return features->names ? meta_graph_set_texts(meta, FEATURE_NAMES_COLLECTION, features->names, err) : 0;
@@ -102,5 +144,6 @@ int description_digest(const struct description *description, struct digest_text
 
 void description_release(struct description *description) {
     names_release(&description->feature_names);
+    preprocessing_release(&description->preprocessing);
     *description = (struct description){0};
 }

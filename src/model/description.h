@@ -19,7 +19,8 @@ struct description {
     struct config config;
     struct feature_space features;
     struct split_rule split;
-    struct names feature_names; /* what `features` points to after description_read */
+    struct names feature_names;         /* what `features` points to after description_read */
+    struct preprocessing preprocessing; /* likewise */
 };
 
 bool description_present(const struct meta_graph *meta);

@@ -22,7 +22,7 @@ int feeds_bind_features(struct feeds *feeds, const struct dataset *dataset, cons
                         size_t width, struct session *session, struct error *err) {
     const struct csr *features = &dataset->features;
     if (!features->columns) {
-        if (csr_identity(&feeds->own_features, features->rows, err) < 0)
+        if (dataset_identity_features(dataset, &feeds->own_features, err) < 0)
             return -1;
         features = &feeds->own_features;
     }

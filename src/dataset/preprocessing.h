@@ -1,0 +1,46 @@
+/* The record of what was done to a graph's weights and features, so that another graph can be treated alike.
+ * A zeroed value means nothing. */
+#ifndef GAE_DATASET_PREPROCESSING_H
+#define GAE_DATASET_PREPROCESSING_H
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+struct preprocessing {
+    bool weighted;         /* the edges keep their weights, for propagation */
+    bool absolute_weights; /* signs are dropped first */
+    bool has_min_weight;
+    bool matrix_features; /* a node's features are its row of the adjacency matrix */
+    bool normalize_rows, standardize;
+    double min_weight;
+    int64_t top_k; /* 0 keeps all */
+
+    /* Of standardisation: a feature is (value - mean) / deviation. */
+    size_t columns;
+    double *mean, *deviation;
+};
+
+/* The booleans above by number, with their names in files. */
+enum { PREPROCESSING_SWITCHES = 6 };
+const char *preprocessing_switch_name(size_t number);
+bool preprocessing_switch(const struct preprocessing *steps, size_t number);
+void preprocessing_set_switch(struct preprocessing *steps, size_t number, bool on);
+
+bool preprocessing_is_used(const struct preprocessing *steps);
+/* Whether any step reads the edges' weights. */
+bool preprocessing_needs_weights(const struct preprocessing *steps);
+/* Whether both take the same steps, with whatever statistics. */
+bool preprocessing_same_steps(const struct preprocessing *a, const struct preprocessing *b);
+/* Whether a record from a file is in range, for features of `width` columns. */
+bool preprocessing_is_sound(const struct preprocessing *steps, size_t width);
+/* Append the options of gae-load that ask for these steps, or "none". */
+void preprocessing_describe(const struct preprocessing *steps, struct buffer *out);
+
+/* Replace the statistics by zeros for `columns`. */
+int preprocessing_allocate(struct preprocessing *steps, size_t columns, struct error *err);
+/* `target` must hold no statistics. */
+int preprocessing_copy(struct preprocessing *target, const struct preprocessing *source, struct error *err);
+void preprocessing_release(struct preprocessing *steps);
+
+#endif
