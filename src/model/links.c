@@ -1,8 +1,98 @@
 #include "model/links.h"
 
+#include <cblas.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+
+enum { PAIRS_AT_ONCE = 1024 };
+
+static size_t width_of(const struct pair_scorer *scorer) {
+    return (size_t)scorer->embeddings->shape.dims[1];
+}
+
+static const float *row_of(const struct pair_scorer *scorer, int32_t node) {
+    return scorer->embeddings->f32 + (size_t)node * width_of(scorer);
+}
+
+static double inner_product(const struct pair_scorer *scorer, struct edge pair) {
+    const float *a = row_of(scorer, pair.a), *b = row_of(scorer, pair.b);
+    double sum = 0;
+    for (size_t k = 0, width = width_of(scorer); k < width; k++)
+        sum += (double)a[k] * b[k];
+    return sum;
+}
+
+static int inner_product_pairs(const struct pair_scorer *scorer, const struct edge *pairs, size_t count, double *scores,
+                               struct error *err) {
+    (void)err;
+    for (size_t i = 0; i < count; i++)
+        scores[i] = inner_product(scorer, pairs[i]);
+    return 0;
+}
+
+static size_t inner_product_scratch(const struct pair_scorer *scorer, size_t row_count, size_t column_count) {
+    return (row_count + column_count) * width_of(scorer);
+}
+
+static void gather(const struct pair_scorer *scorer, const int32_t *nodes, size_t count, float *rows) {
+    for (size_t i = 0, width = width_of(scorer); i < count; i++)
+        memcpy(rows + i * width, row_of(scorer, nodes[i]), width * sizeof *rows);
+}
+
+static void inner_product_tile(const struct pair_scorer *scorer, const struct score_tile *tile, float *scratch) {
+    int width = (int)width_of(scorer);
+    float *rows = scratch, *columns = scratch + tile->row_count * width_of(scorer);
+    gather(scorer, tile->rows, tile->row_count, rows);
+    gather(scorer, tile->columns, tile->column_count, columns);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)tile->row_count, (int)tile->column_count, width, 1, rows,
+                width, columns, width, 0, tile->scores, (int)tile->column_count);
+}
+
+/* Cauchy and Schwarz. */
+static double inner_product_reach(const struct pair_scorer *scorer, int32_t node) {
+    return sqrt(inner_product(scorer, (struct edge){node, node}));
+}
+
+static const struct {
+    const char *name;
+    int (*pairs)(const struct pair_scorer *, const struct edge *, size_t, double *, struct error *);
+    size_t (*tile_scratch)(const struct pair_scorer *, size_t, size_t);
+    void (*tile)(const struct pair_scorer *, const struct score_tile *, float *);
+    double (*reach)(const struct pair_scorer *, int32_t); /* NULL without a bound */
+} KINDS[] = {
+    [SCORER_INNER_PRODUCT] = {"inner product", inner_product_pairs, inner_product_scratch, inner_product_tile,
+                              inner_product_reach},
+};
+
+struct pair_scorer scorer_of_model(const struct model *model, const struct session *session,
+                                   const struct tensor *embeddings) {
+    (void)model, (void)session;
+    return (struct pair_scorer){SCORER_INNER_PRODUCT, embeddings};
+}
+
+const char *scorer_name(const struct pair_scorer *scorer) {
+    return KINDS[scorer->kind].name;
+}
+
+int scorer_pairs(const struct pair_scorer *scorer, const struct edge *pairs, size_t count, double *scores,
+                 struct error *err) {
+    return KINDS[scorer->kind].pairs(scorer, pairs, count, scores, err);
+}
+
+size_t scorer_tile_scratch(const struct pair_scorer *scorer, size_t row_count, size_t column_count) {
+    return KINDS[scorer->kind].tile_scratch(scorer, row_count, column_count);
+}
+
+void scorer_tile(const struct pair_scorer *scorer, const struct score_tile *tile, float *scratch) {
+    KINDS[scorer->kind].tile(scorer, tile, scratch);
+}
+
+double scorer_reach(const struct pair_scorer *scorer, int32_t node) {
+    return KINDS[scorer->kind].reach ? KINDS[scorer->kind].reach(scorer, node) : INFINITY;
+}
 
 static int compare_descending(const void *a, const void *b) {
     double x = ((const struct ranked *)a)->score, y = ((const struct ranked *)b)->score;
@@ -10,7 +100,7 @@ static int compare_descending(const void *a, const void *b) {
 }
 
 struct ranking_scores ranking_score(struct ranked *items, size_t count) {
-    double positives = 0, negatives = 0, area = 0, precision_sum = 0;
+    double positives = 0, negatives = 0, area = 0, precision_sum = 0, reciprocal_sum = 0;
     qsort(items, count, sizeof *items, compare_descending);
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
         double tied_positives = 0;
@@ -18,34 +108,54 @@ struct ranking_scores ranking_score(struct ranked *items, size_t count) {
             tied_positives += items[end].positive;
         double tied_negatives = (double)(end - begin) - tied_positives;
         area += tied_negatives * (positives + tied_positives / 2);
+        reciprocal_sum += tied_positives / (1 + negatives + tied_negatives / 2);
         positives += tied_positives;
         negatives += tied_negatives;
         precision_sum += tied_positives * positives / (positives + negatives);
     }
-    return (struct ranking_scores){area / (positives * negatives), precision_sum / positives};
+    return (struct ranking_scores){area / (positives * negatives), precision_sum / positives,
+                                   reciprocal_sum / positives};
 }
 
-static double inner_product(const struct tensor *embeddings, struct edge pair) {
-    size_t width = (size_t)embeddings->shape.dims[1];
-    const float *a = embeddings->f32 + (size_t)pair.a * width, *b = embeddings->f32 + (size_t)pair.b * width;
-    double sum = 0;
-    for (size_t k = 0; k < width; k++)
-        sum += (double)a[k] * b[k];
-    return sum;
+double ranking_hits(const struct ranked *sorted, size_t count, size_t k) {
+    size_t bar = 0, positives = 0, hits = 0;
+    for (size_t negatives = 0; bar < count && (negatives += !sorted[bar].positive) < k;)
+        bar++;
+    if (bar == count)
+        return NAN;
+    for (size_t i = 0; i < count; i++) {
+        positives += sorted[i].positive;
+        hits += sorted[i].positive && sorted[i].score > sorted[bar].score;
+    }
+    return (double)hits / (double)positives;
+}
+
+int links_rank(const struct pair_scorer *scorer, const struct edge_list *pairs, bool positive, struct ranked *items,
+               struct error *err) {
+    for (size_t first = 0; first < pairs->count; first += PAIRS_AT_ONCE) {
+        double scores[PAIRS_AT_ONCE];
+        size_t count = MIN(PAIRS_AT_ONCE, pairs->count - first);
+        if (scorer_pairs(scorer, pairs->items + first, count, scores, err) < 0)
+            return -1;
+        for (size_t i = 0; i < count; i++)
+            items[first + i] = (struct ranked){scores[i], positive};
+    }
+    return 0;
+}
+
+int links_score_with(const struct pair_scorer *scorer, const struct edge_list *present, const struct edge_list *absent,
+                     struct ranking_scores *scores, struct error *err) {
+    size_t count = present->count + absent->count;
+    struct ranked *items = alloc_array(count, sizeof *items, err);
+    int rc = -1;
+    if (items && links_rank(scorer, present, true, items, err) == 0 &&
+        (rc = links_rank(scorer, absent, false, items + present->count, err)) == 0)
+        *scores = ranking_score(items, count);
+    free(items);
+    return rc;
 }
 
 int links_score(const struct tensor *embeddings, const struct edge_list *present, const struct edge_list *absent,
                 struct ranking_scores *scores, struct error *err) {
-    size_t count = present->count + absent->count;
-    struct ranked *items = alloc_array(count, sizeof *items, err);
-    if (!items)
-        return -1;
-    for (size_t i = 0; i < count; i++) {
-        bool positive = i < present->count;
-        items[i] = (struct ranked){
-            inner_product(embeddings, positive ? present->items[i] : absent->items[i - present->count]), positive};
-    }
-    *scores = ranking_score(items, count);
-    free(items);
-    return 0;
+    return links_score_with(&(struct pair_scorer){SCORER_INNER_PRODUCT, embeddings}, present, absent, scores, err);
 }
