@@ -1,0 +1,105 @@
+#include "support.h"
+
+#include <math.h>
+#include <png.h>
+#include <stdlib.h>
+
+#include "model/picture.h"
+
+static struct picture lay_out(const float *values, size_t rows, size_t width, enum picture_method method) {
+    struct tensor embeddings = tensor_view(DTYPE_FLOAT32, SHAPE_MATRIX(rows, width), values);
+    struct picture picture;
+    expect_ok(picture_lay_out(&picture, &embeddings, method, &err));
+    for (size_t i = 0; i < picture.count; i++)
+        assert_true(picture.x[i] >= 0 && picture.x[i] <= 1 && picture.y[i] >= 0 && picture.y[i] <= 1);
+    return picture;
+}
+
+static size_t nearest_point(const struct picture *p, size_t i) {
+    size_t nearest = !i;
+    for (size_t j = 0; j < p->count; j++)
+        if (j != i &&
+            hypotf(p->x[j] - p->x[i], p->y[j] - p->y[i]) < hypotf(p->x[nearest] - p->x[i], p->y[nearest] - p->y[i]))
+            nearest = j;
+    return nearest;
+}
+
+/* Each lies along an axis of its own, so no projection on a plane could keep them all apart. */
+static void clusters_stay_apart(void **state UNUSED) {
+    const size_t rows = 600, clusters = 12;
+    struct random random = random_start(1, "clusters");
+    float *values = random_floats(&random, rows * clusters, 0.3);
+    for (size_t row = 0; row < rows; row++)
+        values[row * clusters + row % clusters] += 1;
+    struct picture picture = lay_out(values, rows, clusters, PICTURE_TSNE);
+    for (size_t i = 0; i < picture.count; i++)
+        assert_int_equal(picture.rows[i] % clusters, picture.rows[nearest_point(&picture, i)] % clusters);
+    picture_release(&picture);
+    free(values);
+}
+
+static void components_come_in_order_of_variance(void **state UNUSED) {
+    const float values[] = {5, 0, 4, 5, 0, -4, 5, 1, 0, 5, -1, 0};
+    struct picture picture = lay_out(values, 4, 3, PICTURE_PCA);
+    for (size_t i = 0; i < picture.count; i++) {
+        assert_float_equal(fabsf(picture.x[i] - 0.5F), picture.rows[i] < 2 ? 0.5F : 0, 1e-4);
+        assert_float_equal(fabsf(picture.y[i] - 0.5F), picture.rows[i] < 2 ? 0 : 0.125F, 1e-4);
+    }
+    picture_release(&picture);
+}
+
+static void any_finite_embedding_fits_the_frame(void **state UNUSED) {
+    const size_t shapes[][2] = {{1, 1}, {2, 7}, {12, 1}, {13, 2}, {97, 5}};
+    const double scales[] = {0, 1e-40, 1, 3e38};
+    struct random random = random_start(1, "shapes");
+    for (size_t i = 0; i < COUNT_OF(shapes) * COUNT_OF(scales) * 2; i++) {
+        const size_t *shape = shapes[i % COUNT_OF(shapes)];
+        float *values = random_floats(&random, shape[0] * shape[1], scales[i / COUNT_OF(shapes) % COUNT_OF(scales)]);
+        struct picture picture =
+            lay_out(values, shape[0], shape[1], i < COUNT_OF(shapes) * COUNT_OF(scales) ? PICTURE_PCA : PICTURE_TSNE);
+        assert_int_equal(picture.count, shape[0]);
+        picture_release(&picture);
+        free(values);
+    }
+}
+
+static void a_large_embedding_is_sampled(void **state UNUSED) {
+    const size_t rows = 50000;
+    struct random random = random_start(1, "large");
+    float *values = random_floats(&random, rows, 1);
+    struct picture picture = lay_out(values, rows, 1, PICTURE_PCA);
+    size_t late = 0;
+    assert_int_equal(picture.count, PICTURE_MOST_POINTS);
+    for (size_t i = 0; i < picture.count; i++)
+        late += (size_t)picture.rows[i] >= rows / 2;
+    assert_in_range(late, 1850, 2150);
+    picture_release(&picture);
+    free(values);
+}
+
+static void the_png_has_a_dot_in_its_class_colour(void **state UNUSED) {
+    const size_t side = 200;
+    struct picture picture = {1, &(int32_t){0}, &(float){0.5F}, &(float){0.5F}};
+    struct csr labels = {1, 4, (int64_t[]){0, 1}, &(int32_t){3}};
+    struct buffer png = {0};
+    expect_ok(picture_png(&picture, &labels, (int)side, &png, &err));
+    png_image image = {.version = PNG_IMAGE_VERSION};
+    assert_true(png_image_begin_read_from_memory(&image, png.data, png.size));
+    assert_true(image.width == side && image.height == side && image.format == PNG_FORMAT_RGB);
+    uint8_t *pixels = test_malloc(3 * side * side), *middle = pixels + 3 * (side * side / 2 + side / 2);
+    assert_true(png_image_finish_read(&image, NULL, pixels, 0, NULL));
+    assert_true(pixels[0] == 255 && middle[0] > 200 && middle[1] < 120 && middle[2] < 120);
+    test_free(pixels);
+    buffer_release(&png);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(clusters_stay_apart),
+        cmocka_unit_test(components_come_in_order_of_variance),
+        cmocka_unit_test(any_finite_embedding_fits_the_frame),
+        cmocka_unit_test(a_large_embedding_is_sampled),
+        cmocka_unit_test(the_png_has_a_dot_in_its_class_colour),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
