@@ -39,7 +39,7 @@ static int sync_descriptor(int fd, const char *path, struct error *err) {
     return fsync(fd) < 0 && errno != EINVAL ? error_system(err, "cannot write '%s'", path) : 0;
 }
 
-static int sync_parent(const char *path, struct error *err) {
+int staged_sync_parent(const char *path, struct error *err) {
     char *directory = path_directory(path, err);
     if (!directory)
         return -1;
@@ -108,7 +108,7 @@ int staged_commit(struct staged_file *file, struct error *err) {
         return error_system(err, "cannot write '%s'", file->path);
     free(file->temp_path);
     file->temp_path = NULL;
-    return sync_parent(file->path, err);
+    return staged_sync_parent(file->path, err);
 }
 
 void staged_release(struct staged_file *file) {
@@ -132,6 +132,16 @@ int staged_publish(const char *path, const struct buffer *contents, struct error
     return rc;
 }
 
+int staged_update(const char *path, const struct buffer *contents, struct error *err) {
+    struct error unreadable;
+    struct buffer present = {0};
+    bool same = !contents->failed && file_read(path, contents->size, &present, &unreadable) == 0 &&
+                present.size == contents->size &&
+                memcmp(buffer_text(&present), buffer_text(contents), present.size) == 0;
+    buffer_release(&present);
+    return same ? 0 : staged_publish(path, contents, err);
+}
+
 int staged_directory_open(struct staged_directory *directory, const char *path, struct error *err) {
     *directory = (struct staged_directory){0};
     if (path_exists(path) && !path_is_directory(path))
@@ -152,7 +162,7 @@ static int move_entry(const char *from, const char *to, const char *name, struct
     if (rc == 0 && rename(source, target) < 0)
         rc = error_system(err, "cannot write '%s'", target);
     if (rc == 0)
-        rc = sync_parent(target, err);
+        rc = staged_sync_parent(target, err);
     free(source);
     free(target);
     return rc;
@@ -161,7 +171,8 @@ static int move_entry(const char *from, const char *to, const char *name, struct
 int staged_directory_commit(struct staged_directory *directory, struct error *err) {
     const char *fresh = directory->temp_path, *target = directory->path;
     if (!path_exists(target))
-        return rename(fresh, target) < 0 ? error_system(err, "cannot write '%s'", target) : sync_parent(target, err);
+        return rename(fresh, target) < 0 ? error_system(err, "cannot write '%s'", target)
+                                         : staged_sync_parent(target, err);
 
     struct names present = {0}, replacing = {0};
     int rc = path_list(target, &present, err) < 0 ? -1 : path_list(fresh, &replacing, err);
@@ -169,7 +180,7 @@ int staged_directory_commit(struct staged_directory *directory, struct error *er
     for (size_t i = 0; i < present.count; i++)
         only_namesakes = only_namesakes && names_find(&replacing, present.items[i]) >= 0;
     if (rc == 0 && only_namesakes && renameat2(AT_FDCWD, fresh, AT_FDCWD, target, RENAME_EXCHANGE) == 0) {
-        rc = sync_parent(target, err);
+        rc = staged_sync_parent(target, err);
     } else { /* someone else's files are there, or the file system cannot swap: one whole file at a time */
         for (size_t i = 0; rc == 0 && i < replacing.count; i++)
             rc = move_entry(fresh, target, replacing.items[i], err);
@@ -186,8 +197,10 @@ static void remove_files(const char *directory, const char *prefix) {
     for (size_t i = 0; i < entries.count; i++) {
         char *path =
             text_starts_with(entries.items[i], prefix) ? path_join(directory, entries.items[i], &ignored) : NULL;
-        if (path)
-            unlink(path);
+        if (path && unlink(path) < 0 && errno == EISDIR && *prefix) {
+            remove_files(path, "");
+            rmdir(path);
+        }
         free(path);
     }
     names_release(&entries);

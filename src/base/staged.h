@@ -26,6 +26,10 @@ void staged_release(struct staged_file *file);
 
 /* All of the above, for contents in memory. */
 int staged_publish(const char *path, const struct buffer *contents, struct error *err);
+/* The same, but a file that already has these contents is left alone. */
+int staged_update(const char *path, const struct buffer *contents, struct error *err);
+/* Put the name of a new file or directory on disk. */
+int staged_sync_parent(const char *path, struct error *err);
 
 /* A directory of files that replace their namesakes all at once. Other files in the target stay. */
 struct staged_directory {
@@ -37,7 +41,8 @@ int staged_directory_open(struct staged_directory *directory, const char *path, 
 int staged_directory_commit(struct staged_directory *directory, struct error *err);
 void staged_directory_release(struct staged_directory *directory);
 
-/* Remove the temporary files that killed writers left. The caller must be the only writer in `directory`. */
+/* Remove the temporary files and directories that killed writers left. The caller must be the only writer in
+ * `directory`. */
 void staged_sweep(const char *directory);
 
 #endif

@@ -1,14 +1,18 @@
 #include "model/run_record.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
+#include "base/staged.h"
 #include "kernels/cpu.h"
 #include "model/description.h"
 #include "tfio/wire.h"
 
-#define RUN_COLLECTION "gae/run"
 #define LAYOUT "{s:I, s:I, s:s, s:s, s:s, s:s, s:b, s:I, s:o, s:I, s:o, s:o}"
 
 bool run_record_present(const struct meta_graph *meta) {
@@ -48,23 +52,30 @@ static bool read_fields(json_t *document, struct run_record *record) {
     return threads >= 1 && threads <= CPU_MOST_THREADS && step >= 0 && best_step >= NO_STEP && best_step <= step;
 }
 
+int run_record_from_json(json_t *document, const char *origin, struct run_record *record, struct error *err) {
+    if (!read_fields(document, record))
+        return error_set(err, DAMAGE_HINT, "'%s' is corrupt: its record of the run is incomplete", origin);
+    return 0;
+}
+
 int run_record_read(const struct meta_graph *meta, struct run_record *record, struct error *err) {
     json_t *document = collection_get_json(meta, RUN_COLLECTION, err);
-    int rc = document ? 0 : -1;
-    if (document && !read_fields(document, record))
-        rc = error_set(err, DAMAGE_HINT, "'%s' is corrupt: its record of the run is incomplete", meta->origin);
+    int rc = document ? run_record_from_json(document, meta->origin, record, err) : -1;
     json_decref(document);
     return rc;
 }
 
+json_t *run_record_to_json(const struct run_record *record) {
+    return json_pack(LAYOUT, "seed", (json_int_t)record->seed, "threads", (json_int_t)record->threads, "kernels",
+                     record->kernels, "model", record->model.hex, "data", record->data.hex, "source",
+                     record->source.hex, "other_splits", record->other_splits, "step", (json_int_t)record->step,
+                     "val_auc", score_to_json(record->val_auc), "best_step", (json_int_t)record->best_step,
+                     "best_val_auc", score_to_json(record->best_val_auc), "finished",
+                     json_from_integers(record->finished, record->finished_count));
+}
+
 int run_record_write(struct meta_graph *meta, const struct run_record *record, struct error *err) {
-    json_t *document = json_pack(LAYOUT, "seed", (json_int_t)record->seed, "threads", (json_int_t)record->threads,
-                                 "kernels", record->kernels, "model", record->model.hex, "data", record->data.hex,
-                                 "source", record->source.hex, "other_splits", record->other_splits, "step",
-                                 (json_int_t)record->step, "val_auc", score_to_json(record->val_auc), "best_step",
-                                 (json_int_t)record->best_step, "best_val_auc", score_to_json(record->best_val_auc),
-                                 "finished", json_from_integers(record->finished, record->finished_count));
-    return collection_set_json(meta, RUN_COLLECTION, document, err);
+    return collection_set_json(meta, RUN_COLLECTION, run_record_to_json(record), err);
 }
 
 bool run_record_finished_at(const struct run_record *record, int64_t step) {
@@ -72,4 +83,34 @@ bool run_record_finished_at(const struct run_record *record, int64_t step) {
         if (record->finished[i] == step)
             return true;
     return false;
+}
+
+json_t *record_file_read(const char *prefix, struct error *err) {
+    struct buffer text = {0};
+    char *path = alloc_format(err, "%s" RECORD_SUFFIX, prefix);
+    json_t *record = path && file_read(path, INT32_MAX, &text, err) == 0
+                         ? json_parse_text(buffer_text(&text), text.size, path, err)
+                         : NULL;
+    buffer_release(&text);
+    free(path);
+    return record;
+}
+
+/* Not json_publish, whose 15 digits would move the best score, and with it the choice of the best step. */
+int record_file_write(const char *prefix, const json_t *record, struct error *err) {
+    struct buffer line = {0};
+    char *path = alloc_format(err, "%s" RECORD_SUFFIX, prefix), *text = json_dumps(record, 0);
+    buffer_printf(&line, "%s\n", text ? text : "");
+    int rc = path && text ? staged_publish(path, &line, err) : error_out_of_memory(err);
+    buffer_release(&line);
+    free(text);
+    free(path);
+    return rc;
+}
+
+int record_file_remove(const char *prefix, struct error *err) {
+    char *path = alloc_format(err, "%s" RECORD_SUFFIX, prefix);
+    int rc = !path ? -1 : unlink(path) < 0 && errno != ENOENT ? error_system(err, "cannot remove '%s'", path) : 0;
+    free(path);
+    return rc;
 }

@@ -1,10 +1,16 @@
 /* The trainer's state beyond the variables. It is a collection in each checkpoint's .meta, so that the two are
- * published together. */
+ * published together. A checkpoint without a .meta has it in a file that is published before the index. */
 #ifndef GAE_MODEL_RUN_RECORD_H
 #define GAE_MODEL_RUN_RECORD_H
 
 #include "base/digest.h"
+#include "base/json.h"
 #include "tfio/meta_graph.h"
+
+#define RUN_COLLECTION "gae/run"
+#define RECORD_SUFFIX ".json"
+/* The graph of all the checkpoints in its directory that have such a file. */
+#define SHARED_GRAPH_NAME "meta_graph.pb"
 
 enum { KEPT_CHECKPOINTS = 5, NO_STEP = -1 };
 
@@ -25,7 +31,16 @@ struct run_record {
 bool run_record_present(const struct meta_graph *meta);
 int run_record_read(const struct meta_graph *meta, struct run_record *record, struct error *err);
 int run_record_write(struct meta_graph *meta, const struct run_record *record, struct error *err);
+/* NULL if memory runs out. */
+json_t *run_record_to_json(const struct run_record *record);
+/* `origin` names the JSON in errors. */
+int run_record_from_json(json_t *document, const char *origin, struct run_record *record, struct error *err);
 /* Whether `step` is one of the `finished`. */
 bool run_record_finished_at(const struct run_record *record, int64_t step);
+
+/* The record of a checkpoint that has no .meta, in any layout. `record` is borrowed. */
+json_t *record_file_read(const char *prefix, struct error *err);
+int record_file_write(const char *prefix, const json_t *record, struct error *err);
+int record_file_remove(const char *prefix, struct error *err);
 
 #endif

@@ -16,7 +16,7 @@ struct source {
     struct run_record record;
 };
 
-/* `given` is any form of CKPT. Close the source after a failure too. */
+/* `given` is any form of CKPT. It stays whole even if a trainer prunes it. Close the source after a failure too. */
 int source_open(struct source *source, const char *given, struct error *err);
 /* Whether edges that `split` holds out may have been training edges of these weights. */
 bool source_may_have_seen(const struct source *source, const struct split_rule *split);

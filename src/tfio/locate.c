@@ -139,15 +139,28 @@ static const char *last_component(const char *path) {
     return backslash ? backslash + 1 : base;
 }
 
+/* A trainer may save and prune between our reading the state file and our looking for what it names. */
+static int find_latest(const char *directory, const char *state_path, struct state_file *state, char **prefix,
+                       struct error *err) {
+    int rc = state_file_read(state_path, state, err);
+    for (bool moved_on = true; rc == 0 && moved_on;) {
+        if ((rc = try_within(directory, buffer_text(&state->latest), prefix, err)) < 0 || *prefix)
+            break;
+        struct state_file before = *state;
+        rc = state_file_read(state_path, state, err);
+        moved_on = !text_equal(buffer_text(&before.latest), buffer_text(&state->latest));
+        state_file_release(&before);
+    }
+    return rc;
+}
+
 /* Where both exist, the files beside the state file win over an absolute path: a copied directory means its own
  * checkpoint, not the original's. */
 static char *from_state_file(const char *directory, const char *state_path, struct error *err) {
     struct state_file state;
     char *named = NULL, *beside = NULL;
-    int rc = state_file_read(state_path, &state, err);
+    int rc = find_latest(directory, state_path, &state, &named, err);
     const char *latest = buffer_text(&state.latest);
-    if (rc == 0)
-        rc = try_within(directory, latest, &named, err);
     if (rc == 0 && (!named || latest[0] == '/'))
         rc = try_within(directory, last_component(latest), &beside, err);
     char *named_directory = rc == 0 && named && beside ? path_directory(named, err) : NULL;

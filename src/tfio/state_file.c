@@ -118,7 +118,7 @@ int state_file_write(const char *directory, const char *const *kept, size_t coun
     for (size_t i = 0; i < count; i++)
         put_field(&text, KEPT_FIELD, kept[i]);
     char *path = path_join(directory, STATE_FILE_NAME, err);
-    int rc = path ? staged_publish(path, &text, err) : -1;
+    int rc = path ? staged_update(path, &text, err) : -1;
     free(path);
     buffer_release(&text);
     return rc;

@@ -14,7 +14,7 @@ struct state_file {
 
 /* Release `state` after a failure too. */
 int state_file_read(const char *path, struct state_file *state, struct error *err);
-/* List `kept` in `directory`, oldest first; the last is the latest. */
+/* List `kept` in `directory`, oldest first; the last is the latest. A file that says so already is left alone. */
 int state_file_write(const char *directory, const char *const *kept, size_t count, struct error *err);
 void state_file_release(struct state_file *state);
 

@@ -7,6 +7,7 @@
 
 struct settings {
     struct train_request request;
+    const char *time_limit;
     bool json;
 };
 
@@ -25,6 +26,8 @@ static const struct cli_option OPTIONS[] = {
     {"reinit", CLI_LIST, AT(request.restore.reinit), "PATTERN", "start these weights afresh"},
     {"align-features", CLI_FLAG, AT(request.restore.align_features), NULL,
      "match feature columns by position, at any width"},
+    SAVE_CLI_OPTIONS(AT(request.saving)),
+    TIME_LIMIT_CLI_OPTION(AT(time_limit)),
     DEVICE_CLI_OPTIONS(AT(request.device)),
     {"json", CLI_FLAG, AT(json), NULL, "print the result as JSON"},
     {0},
@@ -33,8 +36,8 @@ static const struct cli_option OPTIONS[] = {
 static const struct cli CLI = {
     "gae-train",
     "--meta M.meta --data D.h5 --dir DIR [OPTION]...",
-    "Train a model and print its newest checkpoint. SIGINT, SIGTERM and SIGUSR1 save and exit with\n"
-    "status 75; the same command then resumes.",
+    "Train a model and print its newest checkpoint. SIGINT, SIGTERM, SIGUSR1 and --time-limit save\n"
+    "and exit with status 75; the same command then resumes.",
     "  gae-train --meta model.meta --data dataset.h5 --dir checkpoints --steps 500\n"
     "  gae-train --meta model.meta --data new.h5 --dir tuned --restore runs/pretrain",
     OPTIONS,
@@ -80,7 +83,7 @@ static int print_outcome(const struct train_outcome *outcome, bool as_json, stru
 }
 
 int main(int argc, char **argv) {
-    struct settings s = {.request = {.steps = -1, .seed = -1, .progress = stderr}};
+    struct settings s = {.request = {.steps = -1, .seed = -1, .saving = SAVE_POLICY_DEFAULTS, .progress = stderr}};
     struct error err = {0};
     struct buffer lines[2] = {0};
     struct train_outcome outcome;
@@ -88,7 +91,7 @@ int main(int argc, char **argv) {
     stop_catch_signals();
     if (!cli_parse(&CLI, argc, argv, &s, &status))
         return status;
-    if (check_usage(&s.request.restore, &err) < 0)
+    if (check_usage(&s.request.restore, &err) < 0 || stop_limit_time(s.time_limit, &err) < 0)
         return cli_usage_error(&CLI, &err);
     s.request.restore.commands = spell_commands(&s.request, argc, argv, lines);
     int rc = train_run(&s.request, &outcome, &err) < 0 ? -1 : print_outcome(&outcome, s.json, &err);

@@ -9,25 +9,35 @@
 #include "base/text.h"
 #include "tfio/checkpoint_writer.h"
 #include "tfio/state_file.h"
-#include "train/store.h"
+#include "train/train.h"
 
 #define FINAL_NAME "model.ckpt"
 
+static int open_run_checkpoint(const char *prefix, struct source *chosen, struct error *err) {
+    if (source_open(chosen, prefix, err) < 0)
+        return -1;
+    return chosen->has_record ? 0 : error_set(err, "train again", "the checkpoint '%s' has lost its graph", prefix);
+}
+
 static int open_chosen(const char *checkpoints, struct source *chosen, struct error *err) {
-    int found = store_open_latest(checkpoints, chosen, err);
-    if (found <= 0)
-        return found < 0 ? -1 : error_set(err, "train first", "'%s' holds no checkpoint", checkpoints);
-    const struct run_record latest = chosen->record;
+    struct resume_point point;
+    struct run_record latest;
+    char *best = NULL;
+    int rc = store_find(checkpoints, TRAINER_STORE, &point, err);
+    if (rc == 0)
+        rc = error_set(err, "train first", "'%s' holds no checkpoint", checkpoints);
+    if (rc < 0 || (rc = run_record_from_json(point.record, point.checkpoint.prefix, &latest, err)) < 0)
+        goto done;
     if (!run_record_finished_at(&latest, latest.step))
         notice_warning("the run in '%s' was stopped at step %" PRId64 ", short of its goal", checkpoints, latest.step);
     if (latest.best_step == NO_STEP || latest.best_step == latest.step || latest.val_auc > latest.best_val_auc)
-        return 0;
-    char *prefix = store_prefix(checkpoints, latest.best_step, err);
-    source_close(chosen);
-    int rc = prefix ? source_open(chosen, prefix, err) : -1;
-    if (rc == 0 && !chosen->has_record)
-        rc = error_set(err, "train again", "the best checkpoint, '%s', has lost its .meta file", prefix);
-    free(prefix);
+        rc = open_run_checkpoint(point.checkpoint.prefix, chosen, err);
+    else
+        rc = (best = store_whole_prefix(checkpoints, latest.best_step, err)) ? open_run_checkpoint(best, chosen, err)
+                                                                             : -1;
+done:
+    free(best);
+    resume_point_release(&point);
     return rc;
 }
 

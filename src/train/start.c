@@ -3,13 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "dataset/dataset_file.h"
 #include "model/network.h"
-#include "train/store.h"
+#include "tfio/locate.h"
 #include "train/trainer.h"
 
 /* The source's values and every option that decides what is taken from them. */
@@ -111,23 +112,26 @@ static int open_session(struct trainer *t) {
 }
 
 /* A run that was renamed goes on under its new names, which its own .meta has. */
-static int follow_rename(struct trainer *t, const struct source *latest) {
+static int follow_rename(struct trainer *t, const struct checkpoint *latest) {
     bool renamed = false;
     for (size_t i = 0; i < t->model.variable_count; i++)
-        renamed = renamed || !checkpoint_find(&latest->checkpoint, t->model.variables[i].key);
-    if (!renamed)
+        renamed = renamed || !checkpoint_find(latest, t->model.variables[i].key);
+    if (!renamed || !path_has_file(latest->prefix, ".meta"))
         return 0;
     int64_t steps = t->model.description.config.steps;
     model_release(&t->model);
-    int rc = model_read(&t->model, latest->meta.origin, t->err);
+    char *path = locate_meta(latest->prefix, t->err);
+    int rc = path ? model_read(&t->model, path, t->err) : -1;
+    free(path);
     t->model.description.config.steps = steps;
     return rc;
 }
 
-static int resume(struct trainer *t, struct source *latest) {
+static int resume(struct trainer *t, struct resume_point *latest) {
     struct run_record *record = &t->record;
     if (model_load(&t->model, &latest->checkpoint, false, &t->session, t->err) < 0 ||
-        !(t->latest = alloc_string(latest->checkpoint.prefix, t->err)))
+        !(t->latest = latest->step < 0 ? alloc_string(latest->checkpoint.prefix, t->err)
+                                       : store_prefix(t->request->directory, latest->step, t->err)))
         return -1;
     int64_t counted = t->session.variables[t->model.step->node].i64[0];
     if (counted < 0 || counted > MOST_STEPS)
@@ -137,7 +141,7 @@ static int resume(struct trainer *t, struct source *latest) {
         record->step = counted;
         record->val_auc = NAN;
     }
-    char *best = store_prefix(t->request->directory, record->best_step, t->err);
+    char *best = store_whole_prefix(t->request->directory, record->best_step, t->err);
     if (best && record->best_step != NO_STEP && !path_has_file(best, ".index")) {
         notice_warning("the best checkpoint so far, '%s', is gone; only later steps can become the best", best);
         record->best_step = NO_STEP;
@@ -155,28 +159,55 @@ static int begin(struct trainer *t, struct source *source) {
     return restore_variables(&t->request->restore, source, &t->model, &t->session, &t->restore_report, t->err);
 }
 
+/* Records from before the store kept its own list have only the steps at which the run reached a goal. */
+static int adopt_finished(struct trainer *t) {
+    t->store.best = t->record.best_step;
+    for (size_t i = 0; !t->store.remembered && i < t->record.finished_count; i++)
+        if (retention_admit(&t->store.retention, t->record.finished[i], true, clock_wall_seconds(), t->err) < 0)
+            return -1;
+    return 0;
+}
+
+static int find_run(struct trainer *t, struct resume_point *latest) {
+    struct run_record theirs;
+    int found = store_resume(&t->store, latest, t->err);
+    if (found <= 0)
+        return found;
+    if (run_record_from_json(latest->record, latest->checkpoint.prefix, &theirs, t->err) < 0 ||
+        check_same_run(t, &theirs) < 0 || follow_rename(t, &latest->checkpoint) < 0)
+        return -1;
+    t->record = theirs;
+    t->resumed = true;
+    return adopt_finished(t);
+}
+
+static int list_keys(struct trainer *t) {
+    for (size_t i = 0; i < t->model.variable_count; i++)
+        if (names_add(&t->keys, t->model.variables[i].key, t->err) < 0)
+            return -1;
+    if (t->keys.count != t->model.variable_count)
+        return error_set(t->err, "build it again", "'%s' is corrupt: two variables have one name", t->request->meta);
+    return 0;
+}
+
 int trainer_start(struct trainer *t) {
     const struct train_request *request = t->request;
-    struct source source = {0}, latest = {0};
+    struct source source = {0};
+    struct resume_point latest = {0};
     int rc = -1;
     t->record =
         (struct run_record){.seed = MAX(request->seed, 0), .val_auc = NAN, .best_step = NO_STEP, .best_val_auc = NAN};
-    if (model_read(&t->model, request->meta, t->err) < 0 || dataset_read(&t->dataset, request->data, t->err) < 0 ||
-        description_digest(&t->model.description, &t->record.model, t->err) < 0 ||
+    if (model_read(&t->model, request->meta, t->err) < 0 ||
         (request->restore.checkpoint && open_source(t, &source) < 0) ||
-        (path_is_directory(request->directory) && lock_acquire(&t->lock, request->directory, t->err) < 0))
+        store_open(&t->store, request->directory, TRAINER_STORE, &request->saving, t->err) < 0 ||
+        dataset_read(&t->dataset, request->data, t->err) < 0 ||
+        description_digest(&t->model.description, &t->record.model, t->err) < 0)
         goto done;
     t->record.data = dataset_digest(&t->dataset);
-    int found = store_open_latest(request->directory, &latest, t->err);
-    t->resumed = found > 0;
-    if (found < 0 || (t->resumed && (check_same_run(t, &latest.record) < 0 || follow_rename(t, &latest) < 0)))
-        goto done;
-    if (t->resumed)
-        t->record = latest.record;
-    if (open_session(t) == 0)
+    if (find_run(t, &latest) == 0 && list_keys(t) == 0 && open_session(t) == 0)
         rc = t->resumed ? resume(t, &latest) : begin(t, &source);
 done:
     source_close(&source);
-    source_close(&latest);
+    resume_point_release(&latest);
     return rc;
 }

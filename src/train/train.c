@@ -2,23 +2,16 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/progress.h"
-#include "base/staged.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "model/links.h"
-#include "tfio/state_file.h"
-#include "train/store.h"
 #include "train/trainer.h"
-
-/* The most work that a SIGKILL or a power cut can cost. */
-#define SECONDS_BETWEEN_SAVES 60.0
 
 static int diverged(const struct trainer *t, const char *what, int64_t step) {
     error_set(t->err, "lower learning_rate in the config, or scale the features down",
@@ -29,11 +22,10 @@ static int diverged(const struct trainer *t, const char *what, int64_t step) {
 
 static int remember_best(struct trainer *t) {
     const struct model *model = &t->model;
-    if (!t->best && !(t->best = alloc_array(model->graph.names.count, sizeof *t->best, t->err)))
+    if (!t->best && !(t->best = alloc_array(model->variable_count, sizeof *t->best, t->err)))
         return -1;
     for (size_t i = 0; i < model->variable_count; i++)
-        if (tensor_copy(&t->best[model->variables[i].node], &t->session.variables[model->variables[i].node], t->err) <
-            0)
+        if (tensor_copy(&t->best[i], &t->session.variables[model->variables[i].node], t->err) < 0)
             return -1;
     t->record.best_step = t->record.step;
     t->record.best_val_auc = t->record.val_auc;
@@ -69,11 +61,30 @@ static int validate(struct trainer *t, int64_t goal) {
     return t->model.description.config.keep == KEEP_BEST && is_scheduled(t) && improved ? remember_best(t) : 0;
 }
 
+static int save_values(struct trainer *t, const struct tensor *values, const struct run_record *record,
+                       enum save_kind kind) {
+    struct snapshot snapshot = {
+        record->step,     &t->keys, values, &t->model.meta, run_record_to_json(record), record->best_step != NO_STEP,
+        record->best_step};
+    int rc = snapshot.record ? store_save(&t->store, &snapshot, kind, t->err) : error_out_of_memory(t->err);
+    json_decref(snapshot.record);
+    return rc;
+}
+
 static int save_best(struct trainer *t) {
     struct run_record then = t->record;
     then.step = then.best_step;
     then.val_auc = then.best_val_auc;
-    return store_write(t->request->directory, &t->model, t->best, &then, t->err);
+    return save_values(t, t->best, &then, SAVE_PASSING);
+}
+
+static int save_present(struct trainer *t, enum save_kind kind) {
+    struct tensor *values = alloc_array(t->model.variable_count, sizeof *values, t->err);
+    for (size_t i = 0; values && i < t->model.variable_count; i++)
+        values[i] = tensor_borrow(&t->session.variables[t->model.variables[i].node]);
+    int rc = values ? save_values(t, values, &t->record, kind) : -1;
+    free(values);
+    return rc;
 }
 
 static int save_restore_report(struct trainer *t) {
@@ -89,7 +100,7 @@ static void note_finished(struct run_record *record) {
     record->finished[record->finished_count++] = record->step;
 }
 
-static int save(struct trainer *t, bool finished) {
+static int save(struct trainer *t, enum save_kind kind, bool finished) {
     struct run_record *record = &t->record;
     const char *directory = t->request->directory;
     for (size_t i = 0; i < t->model.variable_count; i++)
@@ -101,8 +112,7 @@ static int save(struct trainer *t, bool finished) {
     t->best_unsaved = false;
     if (finished)
         note_finished(record);
-    if (store_write(directory, &t->model, t->session.variables, record, t->err) < 0 ||
-        store_commit(directory, record, t->err) < 0)
+    if (save_present(t, kind) < 0)
         return -1;
     free(t->latest);
     return (t->latest = store_prefix(directory, record->step, t->err)) ? 0 : -1;
@@ -127,21 +137,24 @@ static int take_step(struct trainer *t, int64_t goal, float *loss) {
 
 static int step_to(struct trainer *t, int64_t goal) {
     struct progress progress = progress_start(t->request->progress, t->record.step, goal);
-    double last_save = clock_seconds(), shown_auc = NAN;
+    double shown_auc = NAN;
+    bool stop = stop_requested(), saved = t->resumed;
     int rc = 0;
-    while (rc == 0 && t->record.step < goal && !stop_requested()) {
+    while (rc == 0 && t->record.step < goal && !stop) {
         float loss = NAN;
-        if (clock_seconds() - last_save >= SECONDS_BETWEEN_SAVES) {
-            rc = save(t, false);
-            last_save = clock_seconds();
-        }
-        if (rc == 0 && (rc = take_step(t, goal, &loss)) == 0) {
-            shown_auc = isnan(t->record.val_auc) ? shown_auc : t->record.val_auc;
-            progress_update(&progress, t->record.step, loss, shown_auc);
-        }
+        enum save_kind kind;
+        if ((rc = take_step(t, goal, &loss)) < 0)
+            break;
+        shown_auc = isnan(t->record.val_auc) ? shown_auc : t->record.val_auc;
+        progress_update(&progress, t->record.step, loss, shown_auc);
+        if ((saved = t->record.step < goal && store_is_due(&t->store, t->record.step, &kind)))
+            rc = save(t, kind, false);
+        stop = stop_requested() || stop_time_is_up();
     }
     progress_finish(&progress);
-    return rc < 0 ? -1 : save(t, t->record.step == goal);
+    if (rc == 0 && t->record.step == goal)
+        return save(t, SAVE_LASTING, true);
+    return rc < 0 || saved ? rc : save(t, SAVE_PASSING, false);
 }
 
 static int train_to(struct trainer *t, int64_t goal) {
@@ -151,10 +164,8 @@ static int train_to(struct trainer *t, int64_t goal) {
               plan_create(&t->session, (struct plan_request){&model->loss, 1, &model->train_op.node, 1}, t->err)) ||
         !(t->embed_plan = plan_create(&t->session, (struct plan_request){&model->embeddings, 1, NULL, 0}, t->err)))
         return model_blame(&t->model, t->err);
-    if (validate(t, goal) < 0 || path_make_directories(directory, t->err) < 0 ||
-        (!t->lock.held && lock_acquire(&t->lock, directory, t->err) < 0))
+    if (validate(t, goal) < 0 || store_begin(&t->store, &t->keys, t->err) < 0)
         return -1;
-    staged_sweep(directory);
     if (t->record.step < goal)
         notice("%s step %" PRId64 " to %" PRId64 " on %d thread%s with %s kernels",
                t->resumed ? "resuming from" : "training from", t->record.step, goal, t->session.cpu.threads,
@@ -162,15 +173,14 @@ static int train_to(struct trainer *t, int64_t goal) {
     return metrics_log_open(&t->log, directory, t->record.step, t->record.val_auc, t->err) < 0 ? -1 : step_to(t, goal);
 }
 
-/* A kill can come between the last checkpoint and the state file that names it. */
-static int confirm_finished(const struct trainer *t) {
-    const char *directory = t->request->directory;
-    notice("'%s' is already at step %" PRId64 "; nothing to do", directory, t->record.step);
-    return path_has_file(directory, "/" STATE_FILE_NAME) ? 0 : store_commit(directory, &t->record, t->err);
+/* A kill can come between the last checkpoint and the clearing up after it. */
+static int confirm_finished(struct trainer *t) {
+    notice("'%s' is already at step %" PRId64 "; nothing to do", t->request->directory, t->record.step);
+    return store_begin(&t->store, &t->keys, t->err);
 }
 
 static void release(struct trainer *t, bool failed) {
-    for (size_t i = 0; t->best && i < t->model.graph.names.count; i++)
+    for (size_t i = 0; t->best && i < t->model.variable_count; i++)
         tensor_release(&t->best[i]);
     free(t->best);
     metrics_log_close(&t->log, failed);
@@ -181,12 +191,12 @@ static void release(struct trainer *t, bool failed) {
     feeds_release(&t->feeds);
     dataset_release(&t->dataset);
     model_release(&t->model);
-    lock_release(&t->lock);
+    names_release(&t->keys);
+    store_close(&t->store);
 }
 
 int train_run(const struct train_request *request, struct train_outcome *outcome, struct error *err) {
     struct trainer t = {.request = request, .err = err};
-    bool directory_is_new = !path_exists(request->directory);
     int rc = trainer_start(&t);
     int64_t goal = request->steps < 0 ? t.model.description.config.steps : request->steps;
     if (rc == 0 && t.record.step > goal)
@@ -198,7 +208,5 @@ int train_run(const struct train_request *request, struct train_outcome *outcome
         rc = train_to(&t, goal);
     *outcome = (struct train_outcome){t.record.step, goal, rc == 0 && t.record.step < goal, t.latest};
     release(&t, rc < 0);
-    if (rc < 0 && directory_is_new)
-        rmdir(request->directory); /* only if it is empty */
     return rc;
 }

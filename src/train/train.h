@@ -6,6 +6,9 @@
 
 #include "runtime/device.h"
 #include "train/restore.h"
+#include "train/store.h"
+
+#define TRAINER_STORE ((struct store_owner){"gae-train", RUN_COLLECTION})
 
 struct train_request {
     const char *meta, *data, *directory;
@@ -13,12 +16,13 @@ struct train_request {
     int64_t seed;  /* -1 for the run's own, or 0 in a new run */
     struct device_options device;
     struct restore_options restore;
+    struct save_policy saving;
     FILE *progress; /* may be NULL */
 };
 
 struct train_outcome {
     int64_t step, goal;
-    bool stopped; /* by a signal, before the goal */
+    bool stopped; /* by a signal or the time limit, before the goal */
     char *prefix; /* of the newest checkpoint; the caller frees it */
 };
 

@@ -2,10 +2,10 @@
 #ifndef GAE_TRAIN_TRAINER_H
 #define GAE_TRAIN_TRAINER_H
 
-#include "base/lock.h"
 #include "model/feeds.h"
 #include "runtime/plan.h"
 #include "train/metrics_log.h"
+#include "train/store.h"
 #include "train/train.h"
 
 struct trainer {
@@ -15,7 +15,8 @@ struct trainer {
     struct dataset dataset;
     struct feeds feeds;
     struct session session;
-    struct directory_lock lock;
+    struct store store;
+    struct names keys; /* numbered like the model's variables */
 
     struct run_record record;
     bool resumed;
@@ -24,7 +25,7 @@ struct trainer {
 
     struct plan *step_plan, *embed_plan;
     struct metrics_log log;
-    struct tensor *best; /* by node: the variables at the best step, */
+    struct tensor *best; /* the variables at the best step, */
     bool best_unsaved;   /* while they are not on disk */
 };
 
