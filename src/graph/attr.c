@@ -16,7 +16,9 @@ int attr_keep(struct attr *attr, struct arena *arena, struct error *err) {
     const void *kept = attr->name = arena_string(arena, attr->name, err);
     if (kept && attr->kind == ATTR_SHAPE)
         kept = attr->shape = arena_copy(arena, attr->shape, 1, sizeof *attr->shape, err);
-    else if (kept && attr->kind == ATTR_TENSOR)
+    else if (kept && attr->kind == ATTR_TEXT)
+        kept = attr->text = arena_string(arena, attr->text, err);
+    else if (kept && (attr->kind == ATTR_TENSOR || attr->kind == ATTR_INTS))
         kept = attr->tensor = keep_tensor(attr->tensor, arena, err);
     else if (kept && attr->kind == ATTR_DTYPES)
         kept = attr->dtypes.items = arena_copy(arena, attr->dtypes.items, attr->dtypes.count, sizeof(enum dtype), err);
@@ -43,7 +45,10 @@ bool attr_equal(const struct attr *a, const struct attr *b) {
         return a->real == b->real;
     case ATTR_SHAPE:
         return shape_equal(a->shape, b->shape);
+    case ATTR_TEXT:
+        return strcmp(a->text, b->text) == 0;
     case ATTR_TENSOR:
+    case ATTR_INTS:
         return tensors_equal(a->tensor, b->tensor);
     case ATTR_DTYPES:
         return a->dtypes.count == b->dtypes.count &&

@@ -5,7 +5,17 @@
 #include "base/arena.h"
 #include "tensor/tensor.h"
 
-enum attr_kind { ATTR_INT, ATTR_FLOAT, ATTR_BOOL, ATTR_DTYPE, ATTR_DTYPES, ATTR_SHAPE, ATTR_TENSOR };
+enum attr_kind {
+    ATTR_INT,
+    ATTR_FLOAT,
+    ATTR_BOOL,
+    ATTR_DTYPE,
+    ATTR_DTYPES,
+    ATTR_SHAPE,
+    ATTR_TENSOR,
+    ATTR_INTS, /* held as an int64 vector, in `tensor` */
+    ATTR_TEXT  /* also the name of a function */
+};
 
 struct attr {
     const char *name;
@@ -13,6 +23,7 @@ struct attr {
     union {
         int64_t integer; /* also bool and dtype */
         float real;
+        const char *text;
         const struct shape *shape;
         const struct tensor *tensor;
         struct {
@@ -23,6 +34,8 @@ struct attr {
 };
 
 #define ATTR_OF_INT(key, value) ((struct attr){key, ATTR_INT, .integer = (value)})
+#define ATTR_OF_FLOAT(key, value) ((struct attr){key, ATTR_FLOAT, .real = (value)})
+#define ATTR_OF_TEXT(key, value) ((struct attr){key, ATTR_TEXT, .text = (value)})
 #define ATTR_OF_BOOL(key, value) ((struct attr){key, ATTR_BOOL, .integer = (value)})
 #define ATTR_OF_DTYPE(key, value) ((struct attr){key, ATTR_DTYPE, .integer = (value)})
 #define ATTR_OF_DTYPES(key, items, count) ((struct attr){key, ATTR_DTYPES, .dtypes = {items, count}})

@@ -57,13 +57,14 @@ struct port build_node(struct builder *builder, const struct op_def *op, const s
         controls[i] = spec->after[i].node;
     for (size_t i = 0; i < spec->attr_count; i++)
         attrs[node.attr_count++] = spec->attrs[i];
-    for (size_t i = 0; i < MIN(op_input_count(op), spec->input_count); i++) {
-        const struct op_arg *input = &op->inputs[i];
+    assert(op_list_length(op, spec->input_count) >= 0);
+    for (size_t i = 0; i < spec->input_count; i++) {
+        const struct op_arg *input = op_input(op, spec->input_count, i);
         if (input->type_attr && !node_attr(&node, input->type_attr, ATTR_DTYPE))
             attrs[node.attr_count++] =
                 ATTR_OF_DTYPE(input->type_attr, graph_port_dtype(builder->graph, spec->inputs[i]));
-        if (input->type_attr && input->is_list)
-            attrs[node.attr_count++] = ATTR_OF_INT("N", (int64_t)(spec->input_count - i));
+        if (input->type_attr && input->is_list && !node_attr(&node, "N", ATTR_INT))
+            attrs[node.attr_count++] = ATTR_OF_INT("N", op_list_length(op, spec->input_count));
     }
     if (op->body && !(node.function = fusion_define(builder->graph, op, builder->err))) {
         builder->failed = true;

@@ -42,7 +42,8 @@ static bool pair_ports(struct port ours, struct port theirs, int32_t *twins) {
 }
 
 static bool same_function(const struct function *ours, const struct function *theirs, int32_t *twins) {
-    bool same = ours->argument_count == theirs->argument_count && ours->result_count == theirs->result_count;
+    bool same = ours->argument_count == theirs->argument_count && ours->result_count == theirs->result_count &&
+                !theirs->effect_count;
     for (size_t n = 0; n < ours->body.names.count; n++)
         twins[n] = n < ours->argument_count ? (int32_t)n : -1;
     for (size_t i = 0; same && i < ours->result_count; i++)

@@ -34,10 +34,15 @@ int32_t graph_add(struct graph *graph, const struct node *node, struct error *er
 
 struct function *graph_add_function(struct graph *graph, const char *name, size_t argument_count, size_t result_count,
                                     struct error *err) {
+    if (graph_find_function(graph, name)) {
+        error_set(err, NULL, "two functions are named '%s'", name);
+        return NULL;
+    }
     struct function *function = arena_array(&graph->storage, 1, sizeof *function, err);
     if (!function || !(function->name = arena_string(&graph->storage, name, err)) ||
         !(function->results = arena_array(&graph->storage, result_count, sizeof *function->results, err)) ||
-        ARRAY_RESERVE(graph->functions, graph->function_capacity, graph->function_count + 1, err) < 0)
+        ARRAY_RESERVE(graph->functions, graph->function_capacity, graph->function_count + 1, err) < 0 ||
+        names_add(&graph->function_names, name, err) < 0)
         return NULL;
     function->argument_count = argument_count;
     function->result_count = result_count;
@@ -46,10 +51,8 @@ struct function *graph_add_function(struct graph *graph, const char *name, size_
 }
 
 const struct function *graph_find_function(const struct graph *graph, const char *name) {
-    for (size_t i = 0; i < graph->function_count; i++)
-        if (text_equal(graph->functions[i]->name, name))
-            return graph->functions[i];
-    return NULL;
+    int32_t number = names_find(&graph->function_names, name);
+    return number < 0 ? NULL : graph->functions[number];
 }
 
 int graph_find_port(const struct graph *graph, const char *name, struct port *port, struct error *err) {
@@ -79,9 +82,9 @@ enum dtype graph_port_dtype(const struct graph *graph, struct port port) {
     if (node->function)
         return node->function->results[port.output].dtype;
     const struct op_arg *output = &node->op->outputs[0];
-    if (output->is_list)
+    if (output->is_list && !output->count_attr)
         return node_attr(node, output->type_attr, ATTR_DTYPES)->dtypes.items[port.output];
-    output += port.output;
+    output += output->is_list ? 0 : port.output;
     return output->type_attr ? (enum dtype)node_integer(node, output->type_attr, ATTR_DTYPE, output->dtype)
                              : output->dtype;
 }
@@ -96,6 +99,7 @@ void graph_release(struct graph *graph) {
     for (size_t i = 0; i < graph->function_count; i++)
         release_nodes(&graph->functions[i]->body); /* only the top graph has a library */
     free(graph->functions);
+    names_release(&graph->function_names);
     release_nodes(graph);
     *graph = (struct graph){0};
 }
@@ -114,6 +118,8 @@ size_t node_output_count(const struct node *node) {
         return 0;
     if (!node->op->outputs[0].is_list)
         return op_output_count(node->op);
+    if (node->op->outputs[0].count_attr)
+        return (size_t)MAX(node_integer(node, node->op->outputs[0].count_attr, ATTR_INT, 0), 0);
     const struct attr *types = node_attr(node, node->op->outputs[0].type_attr, ATTR_DTYPES);
     return types ? types->dtypes.count : 0;
 }
@@ -128,4 +134,23 @@ const struct attr *node_attr(const struct node *node, const char *name, enum att
 int64_t node_integer(const struct node *node, const char *name, enum attr_kind kind, int64_t fallback) {
     const struct attr *attr = node_attr(node, name, kind);
     return attr ? attr->integer : fallback;
+}
+
+bool node_flag(const struct node *node, const char *name) {
+    return node_integer(node, name, ATTR_BOOL, false) != 0;
+}
+
+float node_real(const struct node *node, const char *name, float fallback) {
+    const struct attr *attr = node_attr(node, name, ATTR_FLOAT);
+    return attr ? attr->real : fallback;
+}
+
+const char *node_text(const struct node *node, const char *name, const char *fallback) {
+    const struct attr *attr = node_attr(node, name, ATTR_TEXT);
+    return attr ? attr->text : fallback;
+}
+
+const struct tensor *node_constant(const struct node *node) {
+    const struct attr *value = text_equal(node->op_name, "Const") ? node_attr(node, "value", ATTR_TENSOR) : NULL;
+    return value ? value->tensor : NULL;
 }

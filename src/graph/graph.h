@@ -27,6 +27,7 @@ struct graph {
     struct node *nodes;
     struct names names; /* numbered like the nodes; its count is theirs */
     struct function **functions;
+    struct names function_names;
     size_t function_count;
 
     size_t node_capacity, function_capacity;
@@ -42,6 +43,8 @@ struct function {
         enum dtype dtype;
         struct port port;
     } * results;
+    int32_t *effects; /* nodes that run in every call, whether or not a result needs them */
+    size_t effect_count;
 };
 
 /* Add a deep copy of `node` and return its number, or -1. Its inputs need not exist yet. */
@@ -64,5 +67,10 @@ size_t node_output_count(const struct node *node);
 const struct attr *node_attr(const struct node *node, const char *name, enum attr_kind kind);
 /* An int, bool or dtype attribute. */
 int64_t node_integer(const struct node *node, const char *name, enum attr_kind kind, int64_t fallback);
+bool node_flag(const struct node *node, const char *name);
+float node_real(const struct node *node, const char *name, float fallback);
+const char *node_text(const struct node *node, const char *name, const char *fallback);
+/* The value of a Const node; NULL for any other. */
+const struct tensor *node_constant(const struct node *node);
 
 #endif

@@ -1,6 +1,7 @@
 #include "graph/op.h"
 
-#include "base/memory.h"
+#include <inttypes.h>
+#include <string.h>
 
 size_t op_input_count(const struct op_def *op) {
     size_t count = 0;
@@ -16,12 +17,52 @@ size_t op_output_count(const struct op_def *op) {
     return count;
 }
 
-const struct op_arg *op_input(const struct op_def *op, size_t index) {
-    return &op->inputs[MIN(index, MAX(op_input_count(op), 1) - 1)];
+int64_t op_list_length(const struct op_def *op, size_t count) {
+    size_t declared = op_input_count(op), lists = 0;
+    for (size_t i = 0; i < declared; i++)
+        lists += op->inputs[i].is_list;
+    if (!lists)
+        return count == declared ? 0 : -1;
+    size_t single = declared - lists;
+    return count >= declared && (count - single) % lists == 0 ? (int64_t)((count - single) / lists) : -1;
+}
+
+const struct op_arg *op_input(const struct op_def *op, size_t count, size_t index) {
+    size_t length = (size_t)op_list_length(op, count);
+    const struct op_arg *arg = op->inputs;
+    for (; index >= (arg->is_list ? length : 1); arg++)
+        index -= arg->is_list ? length : 1;
+    return arg;
+}
+
+bool op_is_supported(const struct op_def *op) {
+    return op && (op->cpu || op->role != OP_KERNEL);
+}
+
+bool op_is_variable(const struct op_def *op) {
+    return op && (op->role == OP_VARIABLE || op->role == OP_RESOURCE);
 }
 
 struct tensor *op_output(struct op_call *call, size_t index, enum dtype dtype, struct shape shape) {
     return pool_resize(call->pool, &call->out[index], dtype, shape, call->err) < 0 ? NULL : &call->out[index];
+}
+
+struct tensor *op_zeros(struct op_call *call, size_t index, enum dtype dtype, struct shape shape) {
+    struct tensor *out = op_output(call, index, dtype, shape);
+    if (out)
+        memset(out->data, 0, tensor_bytes(out));
+    return out;
+}
+
+struct tensor *op_copy(struct op_call *call, size_t index, const struct tensor *source) {
+    struct tensor *out = op_output(call, index, source->dtype, source->shape);
+    return out && tensor_copy(out, source, call->err) == 0 ? out : NULL;
+}
+
+struct tensor *op_index_output(struct op_call *call, size_t index, struct shape shape) {
+    const struct op_arg *arg = &call->op->outputs[call->op->outputs[0].is_list ? 0 : index];
+    int64_t dtype = arg->type_attr ? node_integer(call->node, arg->type_attr, ATTR_DTYPE, arg->dtype) : arg->dtype;
+    return op_output(call, index, dtype == DTYPE_INT64 ? DTYPE_INT64 : DTYPE_INT32, shape);
 }
 
 int op_forward(struct op_call *call, const struct tensor *source, struct shape shape) {
@@ -38,18 +79,79 @@ void *op_scratch(struct op_call *call, size_t count, size_t size) {
                                                                                                : call->scratch->data;
 }
 
+static const char *input_name(const struct op_call *call, size_t input) {
+    return op_input(call->op, call->node->input_count, input)->name;
+}
+
+static int wrong_rank(struct op_call *call, size_t input, int rank, const char *or_more) {
+    return error_set(call->err, NULL, "input '%s' must have rank %d%s, but has shape %s", input_name(call, input), rank,
+                     or_more, shape_format(&call->in[input]->shape).text);
+}
+
 int op_expect_rank(struct op_call *call, size_t input, int rank) {
-    if (call->in[input]->shape.rank == rank)
+    return call->in[input]->shape.rank == rank ? 0 : wrong_rank(call, input, rank, "");
+}
+
+int op_expect_least_rank(struct op_call *call, size_t input, int rank) {
+    return call->in[input]->shape.rank >= rank ? 0 : wrong_rank(call, input, rank, " or more");
+}
+
+int op_expect_shape(struct op_call *call, size_t input, const struct shape *shape) {
+    if (shape_equal(&call->in[input]->shape, shape))
         return 0;
-    return error_set(call->err, NULL, "input '%s' must have rank %d, but has shape %s",
-                     op_input(call->node->op, input)->name, rank, shape_format(&call->in[input]->shape).text);
+    return error_set(call->err, NULL, "input '%s' must have shape %s, not %s", input_name(call, input),
+                     shape_format(shape).text, shape_format(&call->in[input]->shape).text);
+}
+
+int op_refuse_type(struct op_call *call, size_t input) {
+    return error_set(call->err, NULL, "input '%s' is %s, which this op does not support", input_name(call, input),
+                     dtype_name(call->in[input]->dtype));
 }
 
 int op_expect_number(struct op_call *call, size_t input) {
-    if (tensor_is_real(call->in[input]) || tensor_is_integer(call->in[input]))
-        return 0;
-    return error_set(call->err, NULL, "input '%s' is %s, which this op does not support",
-                     op_input(call->node->op, input)->name, dtype_name(call->in[input]->dtype));
+    return tensor_is_number(call->in[input]) ? 0 : op_refuse_type(call, input);
+}
+
+int op_expect_real(struct op_call *call, size_t input) {
+    return tensor_is_real(call->in[input]) ? 0 : op_refuse_type(call, input);
+}
+
+int op_expect_integer(struct op_call *call, size_t input) {
+    return tensor_is_integer(call->in[input]) ? 0 : op_refuse_type(call, input);
+}
+
+int op_integer(struct op_call *call, size_t input, int64_t *value) {
+    if (!tensor_is_integer(call->in[input]) || tensor_count(call->in[input]) != 1)
+        return error_set(call->err, NULL, "input '%s' must be one integer", input_name(call, input));
+    *value = tensor_integer_at(call->in[input], 0);
+    return 0;
+}
+
+int op_shape_input(struct op_call *call, size_t input, struct shape *shape) {
+    if (tensor_to_shape(call->in[input], shape, call->err) < 0)
+        return -1;
+    return shape_is_valid(shape)
+               ? 0
+               : error_set(call->err, NULL, "no tensor can have the shape %s", shape_format(shape).text);
+}
+
+int op_axis(struct op_call *call, int64_t axis, int rank) {
+    if (axis < -rank || axis >= rank)
+        return error_set(call->err, NULL, "a tensor of rank %d has no axis %" PRId64, rank, axis);
+    return (int)(axis < 0 ? axis + rank : axis);
+}
+
+int op_axis_input(struct op_call *call, size_t input, int rank) {
+    int64_t axis;
+    return op_integer(call, input, &axis) < 0 ? -1 : op_axis(call, axis, rank);
+}
+
+int64_t op_index(struct op_call *call, const struct tensor *indices, size_t at, int64_t limit) {
+    int64_t index = indices->dtype == DTYPE_INT32 ? indices->i32[at] : indices->i64[at];
+    if (index >= 0 && index < limit)
+        return index;
+    return error_set(call->err, NULL, "index %" PRId64 " is out of range: it must be from 0 to below %" PRId64, index,
+                     limit);
 }
 
 int op_mismatch(struct op_call *call, const struct shape *a, const struct shape *b) {

@@ -8,7 +8,8 @@ struct elementwise_job {
     size_t count;
     enum binary_kind kind;
     struct operand a, b;
-    float (*function)(float);
+    double (*function)(double);
+    double (*pair_function)(double, double);
     const struct adam_step *step;
     float *out;
 };
@@ -34,12 +35,25 @@ static void map_part(void *context, int part, int parts) {
     const struct elementwise_job *job = context;
     size_t end = cpu_part_start(job->count, part + 1, parts);
     for (size_t i = cpu_part_start(job->count, part, parts); i < end; i++)
-        job->out[i] = job->function(job->a.values[i]);
+        job->out[i] = (float)job->function(job->a.values[i]);
 }
 
-void elementwise_map(const struct cpu *cpu, float (*function)(float), size_t count, const float *x, float *out) {
+void elementwise_map(const struct cpu *cpu, double (*function)(double), size_t count, const float *x, float *out) {
     struct elementwise_job job = {.count = count, .function = function, .a = {x, false}, .out = out};
     cpu_run(cpu_parts(cpu, count * LIBRARY_CALL_COST), map_part, &job);
+}
+
+static void pairs_part(void *context, int part, int parts) {
+    const struct elementwise_job *job = context;
+    size_t end = cpu_part_start(job->count, part + 1, parts);
+    for (size_t i = cpu_part_start(job->count, part, parts); i < end; i++)
+        job->out[i] = (float)job->pair_function(*from(job->a, i).values, *from(job->b, i).values);
+}
+
+void elementwise_map_pairs(const struct cpu *cpu, double (*function)(double, double), size_t count, struct operand a,
+                           struct operand b, float *out) {
+    struct elementwise_job job = {.count = count, .pair_function = function, .a = a, .b = b, .out = out};
+    cpu_run(cpu_parts(cpu, count * LIBRARY_CALL_COST), pairs_part, &job);
 }
 
 static void adam_part(void *context, int part, int parts) {

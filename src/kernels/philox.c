@@ -1,11 +1,10 @@
 #include "kernels/philox.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
 
-enum { ROUNDS = 10, WORDS = 4, COST_PER_ELEMENT = 32 };
+enum { ROUNDS = 10, WORDS = 4, COST_PER_ELEMENT = 32, BLOCKS_PER_TRUNCATED = 64 };
 
 struct block {
     uint32_t word[WORDS];
@@ -30,35 +29,89 @@ static void box_muller(float *pair) {
     pair[1] = cosf(angle) * radius;
 }
 
-struct fill_job {
-    enum distribution distribution;
-    struct block stream; /* the key, then the high half of the counter */
-    size_t count;
-    float *out;
+static uint64_t join(uint32_t low, uint32_t high) {
+    return (uint64_t)high << 32 | low;
+}
+
+static struct block block_at(const struct philox_stream *stream, uint64_t offset) {
+    uint64_t low = stream->counter[0] + offset, high = stream->counter[1] + (low < offset);
+    struct block counter = {{(uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32)}};
+    return encrypt(counter, (uint32_t)stream->key, (uint32_t)(stream->key >> 32));
+}
+
+/* A block gives four float32 values, or two float64 ones. */
+static void to_reals(struct block bits, bool wide, bool normal, double values[WORDS]) {
+    if (wide) {
+        for (size_t i = 0; i < 2; i++)
+            values[i] = (double)join(bits.word[2 * i + 1], bits.word[2 * i] & 0xFFFFF) * 0x1p-52;
+        if (normal) {
+            double radius = sqrt(-2 * log(fmax(values[0], 1e-7))), angle = 2 * M_PI * values[1];
+            values[0] = sin(angle) * radius;
+            values[1] = cos(angle) * radius;
+        }
+        return;
+    }
+    for (size_t i = 0; i < WORDS; i += 2) {
+        float pair[2] = {to_unit(bits.word[i]), to_unit(bits.word[i + 1])};
+        if (normal)
+            box_muller(pair);
+        values[i] = pair[0];
+        values[i + 1] = pair[1];
+    }
+}
+
+struct draw_job {
+    const struct philox_request *request;
+    struct tensor *out;
+    size_t count, per_block;
 };
 
-static void fill_part(void *context, int part, int parts) {
-    const struct fill_job *job = context;
-    const uint32_t *stream = job->stream.word;
-    size_t blocks = (job->count + WORDS - 1) / WORDS, end = cpu_part_start(blocks, part + 1, parts);
-    for (uint64_t at = cpu_part_start(blocks, part, parts); at < end; at++) {
-        struct block counter = {{(uint32_t)at, (uint32_t)(at >> 32), stream[2], stream[3]}};
-        struct block bits = encrypt(counter, stream[0], stream[1]);
-        float values[WORDS];
-        for (int i = 0; i < WORDS; i++)
-            values[i] = to_unit(bits.word[i]);
-        if (job->distribution == DISTRIBUTION_NORMAL) {
-            box_muller(values);
-            box_muller(values + 2);
+/* Elements `at` to `end` are those of one block; a truncated draw takes as many blocks as it needs. */
+static void draw_group(const struct draw_job *job, uint64_t group, size_t at, size_t end) {
+    const struct philox_request *request = job->request;
+    bool wide = job->per_block == 2, truncated = request->distribution == DISTRIBUTION_TRUNCATED;
+    for (uint64_t offset = truncated ? group * job->per_block * BLOCKS_PER_TRUNCATED : group; at < end; offset++) {
+        struct block bits = block_at(&request->stream, offset);
+        if (request->distribution == DISTRIBUTION_INTEGER) {
+            for (size_t i = 0; at < end; i++) {
+                uint64_t drawn = wide ? join(bits.word[2 * i], bits.word[2 * i + 1]) : bits.word[i];
+                tensor_set_integer(job->out, at++, (int64_t)((uint64_t)request->least + drawn % request->range));
+            }
+            return;
         }
-        memcpy(job->out + at * WORDS, values, MIN(WORDS, job->count - at * WORDS) * sizeof *values);
+        double values[WORDS];
+        to_reals(bits, wide, request->distribution != DISTRIBUTION_UNIFORM, values);
+        for (size_t i = 0; i < job->per_block && at < end; i++) {
+            if (truncated && fabs(values[i]) >= 2)
+                continue;
+            if (wide)
+                job->out->f64[at++] = values[i];
+            else
+                job->out->f32[at++] = (float)values[i];
+        }
     }
+}
+
+static void draw_part(void *context, int part, int parts) {
+    const struct draw_job *job = context;
+    size_t groups = (job->count + job->per_block - 1) / job->per_block, end = cpu_part_start(groups, part + 1, parts);
+    for (size_t group = cpu_part_start(groups, part, parts); group < end; group++)
+        draw_group(job, group, group * job->per_block, MIN((group + 1) * job->per_block, job->count));
+}
+
+void philox_draw(const struct cpu *cpu, const struct philox_request *request, struct tensor *out) {
+    struct draw_job job = {request, out, tensor_count(out), dtype_size(out->dtype) == sizeof(uint64_t) ? 2 : WORDS};
+    cpu_run(cpu_parts(cpu, job.count * COST_PER_ELEMENT), draw_part, &job);
+}
+
+struct philox_stream philox_scramble(const uint64_t seed[2]) {
+    /* TensorFlow's fixed key. */
+    struct block mixed = block_at(&(struct philox_stream){0x02461E293EC8F720U, {seed[0], seed[1]}}, 0);
+    return (struct philox_stream){join(mixed.word[0], mixed.word[1]), {0, join(mixed.word[2], mixed.word[3])}};
 }
 
 void philox_fill(const struct cpu *cpu, enum distribution distribution, const uint64_t seed[2], size_t count,
                  float *out) {
-    /* TensorFlow scrambles the seed under this fixed key. */
-    struct block words = {{(uint32_t)seed[0], (uint32_t)(seed[0] >> 32), (uint32_t)seed[1], (uint32_t)(seed[1] >> 32)}};
-    struct fill_job job = {distribution, encrypt(words, 0x3EC8F720U, 0x02461E29U), count, out};
-    cpu_run(cpu_parts(cpu, count * COST_PER_ELEMENT), fill_part, &job);
+    struct tensor values = tensor_view(DTYPE_FLOAT32, SHAPE_VECTOR(count), out);
+    philox_draw(cpu, &(struct philox_request){distribution, philox_scramble(seed)}, &values);
 }

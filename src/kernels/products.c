@@ -61,6 +61,13 @@ void dense_multiply(const struct cpu *cpu, const struct dense_product *product, 
                              (struct operand){scratch + (size_t)(part - 1) * count, false}, product->out);
 }
 
+void dense_multiply_doubles(const struct dense_product *product, const double *a, const double *b, double *out) {
+    int rows = (int)product->rows, columns = (int)product->columns, depth = (int)product->depth;
+    cblas_dgemm(CblasRowMajor, product->a_transposed ? CblasTrans : CblasNoTrans,
+                product->b_transposed ? CblasTrans : CblasNoTrans, rows, columns, depth, 1, a,
+                product->a_transposed ? rows : depth, b, product->b_transposed ? depth : columns, 0, out, columns);
+}
+
 int32_t sparse_part_start(const struct csr *a, int part, int parts) {
     /* A row costs about as much as one of its entries. */
     int64_t goal = (int64_t)cpu_part_start(csr_entries(a) + (size_t)a->rows, part, parts);

@@ -15,6 +15,8 @@ struct dense_product {
 /* Floats of scratch that dense_multiply needs. */
 size_t dense_multiply_scratch(const struct cpu *cpu, const struct dense_product *product);
 void dense_multiply(const struct cpu *cpu, const struct dense_product *product, float *scratch);
+/* The same product of other operands, on one thread. No size may be 0. */
+void dense_multiply_doubles(const struct dense_product *product, const double *a, const double *b, double *out);
 
 /* out = a b, where `b` and `out` have `width` columns. */
 void sparse_multiply(const struct cpu *cpu, const struct csr *a, const float *b, size_t width, float *out);

@@ -1,74 +1,85 @@
-#include "base/text.h"
 #include "runtime/steps.h"
 
 static int expect_initialised(const struct value *value, struct error *err) {
     if (value->tensor->dtype != DTYPE_INVALID)
         return 0;
-    return error_set(err, "restore it or run its initializer first", "variable '%s' is not initialised", value->name);
+    return error_set(err, UNINITIALISED_HINT, "variable '%s' is not initialised", value->name);
 }
 
-/* Give a sparse feed's indices their TensorFlow form. */
-static int spell_out_pattern(struct tensor *indices, struct error *err) {
-    const struct csr *pattern = indices->pattern;
-    if (!pattern || indices->data)
+static int check_input(const struct step *step, size_t index, struct error *err) {
+    const struct step_input *input = &step->inputs[index];
+    if (input->arg->may_be_unset)
         return 0;
-    if (tensor_resize(indices, DTYPE_INT64, indices->shape, err) < 0)
+    if (expect_initialised(input->value, err) < 0)
         return -1;
-    for (int32_t row = 0; row < pattern->rows; row++) {
-        for (int64_t at = pattern->row_start[row]; at < pattern->row_start[row + 1]; at++) {
-            indices->i64[2 * at] = row;
-            indices->i64[2 * at + 1] = pattern->column[at];
-        }
-    }
-    indices->pattern = pattern;
+    enum dtype actual = step->in[index]->dtype;
+    enum dtype wanted = input->arg->dtype ? input->arg->dtype : step->in[input->same_type_as]->dtype;
+    if (wanted != actual)
+        return error_set(err, NULL, "input '%s' must be %s, not %s", input->arg->name, dtype_name(wanted),
+                         dtype_name(actual));
+    return input->arg->takes_pattern ? 0 : tensor_spell_out_pattern(step->in[index], err);
+}
+
+static int run_switch(struct step *step, struct error *err) {
+    const struct tensor *condition = step->in[1];
+    if (!tensor_is_number(condition) || tensor_count(condition) != 1)
+        return error_set(err, NULL, "the condition must be one bool, not %s %s", dtype_name(condition->dtype),
+                         shape_format(&condition->shape).text);
+    step->outputs[tensor_real_at(condition, 0) == 0].life.dead = true;
     return 0;
 }
 
-static int check_type(const struct step *step, size_t index, struct error *err) {
-    const struct op_arg *arg = op_input(step->node->op, index);
-    enum dtype wanted = arg->dtype, actual = step->in[index]->dtype;
-    for (size_t i = 0; arg->type_attr && wanted == DTYPE_INVALID && i < index; i++) {
-        const struct op_arg *earlier = op_input(step->node->op, i);
-        if (earlier->type_attr && text_equal(earlier->type_attr, arg->type_attr))
-            wanted = step->in[i]->dtype;
-    }
-    if (wanted == DTYPE_INVALID || wanted == actual)
-        return 0;
-    return error_set(err, NULL, "input '%s' must be %s, not %s", arg->name, dtype_name(wanted), dtype_name(actual));
+static int run_merge(struct step *step, struct op_call *call) {
+    size_t taken = 0;
+    while (step->inputs[taken].value->life.dead)
+        taken++;
+    if (expect_initialised(step->inputs[taken].value, call->err) < 0 ||
+        tensor_spell_out_pattern(step->in[taken], call->err) < 0 || !op_copy(call, 0, step->in[taken]) ||
+        !op_output(call, 1, DTYPE_INT32, SHAPE_SCALAR))
+        return -1;
+    call->out[1].i32[0] = (int32_t)taken;
+    return 0;
 }
 
-static int run_kernel(struct session *session, struct step *step, bool feeds_changed, struct error *err) {
+/* A Merge dies with its last input; any other step with its first. */
+static bool settle_liveness(struct step *step) {
+    size_t dead_inputs = 0, count = step->node->input_count;
+    for (size_t i = 0; i < count; i++)
+        dead_inputs += step->inputs[i].value->life.dead;
+    bool dead = step->op->role == OP_MERGE ? dead_inputs == count : dead_inputs > 0;
+    for (size_t i = 0; i < step->gate_count && step->op->role != OP_MERGE; i++)
+        dead |= step->gates[i]->life.dead;
+    for (size_t i = 0; i < step->output_count; i++)
+        step->outputs[i].life.dead = dead;
+    step->stale |= dead;
+    return !(step->life.dead = dead);
+}
+
+static int run_step(struct plan *plan, struct step *step, bool feeds_changed, struct error *err) {
+    struct session *session = plan->session;
+    struct op_call call = {step->node,         &session->cpu,  step->in,          step->out, step->changed,
+                           &step->state,       &session->pool, &session->scratch, err,       step->op,
+                           step->output_count, step->entropy,  plan->runs};
+    if ((step->life.may_die || step->op->role == OP_SWITCH) && !settle_liveness(step))
+        return 0;
+    if (step->op->role == OP_SWITCH)
+        return run_switch(step, err);
+    if (step->op->role == OP_MERGE)
+        return run_merge(step, &call);
+    if (step->aliases && !step->op->inputs[0].is_variable)
+        return 0;
     for (size_t i = 0; i < step->node->input_count; i++) {
-        const struct op_arg *arg = op_input(step->node->op, i);
-        step->changed[i] = feeds_changed || !step->inputs[i]->steady;
-        if (arg->is_variable)
-            continue;
-        if (expect_initialised(step->inputs[i], err) < 0 || check_type(step, i, err) < 0 ||
-            (!arg->takes_pattern && spell_out_pattern(step->in[i], err) < 0))
+        step->changed[i] = feeds_changed || step->stale || !step->inputs[i].value->steady;
+        if (check_input(step, i, err) < 0)
             return -1;
     }
-    return step->node->op->cpu(&(struct op_call){step->node, &session->cpu, step->in, step->out, step->changed,
-                                                 &step->state, &session->pool, &session->scratch, err});
+    step->stale = false;
+    return step->op->cpu(&call);
 }
 
-static int run_call(struct session *session, struct step *step, struct error *err) {
-    struct plan *body = step->body;
-    for (size_t i = 0; i < body->argument_count; i++) {
-        if (expect_initialised(step->inputs[i], err) < 0)
-            return -1;
-        tensor_release(&body->arguments[i]);
-        body->arguments[i] = tensor_borrow(step->in[i]);
-    }
-    if (plan_run(body, err) < 0)
-        return -1;
-    /* Copied, since a result may be a view of an argument whose memory is about to be recycled. */
-    for (size_t i = 0; i < step->output_count; i++) {
-        const struct tensor *result = plan_result(body, i);
-        if (pool_resize(&session->pool, &step->out[i], result->dtype, result->shape, err) < 0 ||
-            tensor_copy(&step->out[i], result, err) < 0)
-            return -1;
-    }
-    return 0;
+static int blame(const struct step *step, struct error *err) {
+    error_wrap(err, "node '%s' (%s)", step->node->name, step->node->op_name);
+    return step->within ? error_wrap(err, "function '%s'", step->within->name) : -1;
 }
 
 int plan_run(struct plan *plan, struct error *err) {
@@ -76,19 +87,29 @@ int plan_run(struct plan *plan, struct error *err) {
     bool feeds_changed = plan->feed_version != session->feed_version;
     plan->feed_version = 0;
     for (size_t s = 0; s < plan->step_count; s++) {
-        struct step *step = &plan->steps[s];
+        struct step *step = plan->steps[s];
         if (step->steady && !feeds_changed)
             continue;
-        if ((step->body ? run_call(session, step, err) : run_kernel(session, step, feeds_changed, err)) < 0)
-            return error_wrap(err, "node '%s' (%s)", step->node->name, step->node->op_name);
+        if (run_step(plan, step, feeds_changed, err) < 0)
+            return blame(step, err);
         for (struct value *value = step->dying; value; value = value->next_dying)
             pool_reclaim(&session->pool, value->tensor);
     }
-    for (size_t i = 0; i < plan->result_count; i++)
-        if (expect_initialised(plan->results[i], err) < 0 || spell_out_pattern(plan->results[i]->tensor, err) < 0)
+    for (size_t i = 0; i < plan->result_count; i++) {
+        const struct value *result = plan->results[i];
+        if (result->life.dead)
+            return error_set(err, "fetch the result of the whole conditional instead",
+                             "'%s' lies in a branch of a conditional that was not taken", result->name);
+        if (expect_initialised(result, err) < 0 || tensor_spell_out_pattern(result->tensor, err) < 0)
             return -1;
+    }
     plan->feed_version = session->feed_version;
+    plan->runs++;
     return 0;
+}
+
+void plan_set_runs(struct plan *plan, uint64_t runs) {
+    plan->runs = runs;
 }
 
 const struct tensor *plan_result(const struct plan *plan, size_t fetch) {

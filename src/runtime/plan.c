@@ -1,260 +1,349 @@
+/* Finds the nodes that a request needs, depth first, and writes function calls out in place. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "graph/ops/ops.h"
 #include "runtime/steps.h"
 
-enum { DEEPEST_CALL = 32, MOST_CALLS = 100000 };
+enum { DEEPEST_CALL = 64, MOST_TENSORS = 1 << 21, MOST_NAMED = 200 };
 
 /* What is known about a node while planning. */
 struct visit {
     enum { UNSEEN, OPEN, DONE } state;
     size_t next_edge;
-    struct value *outputs;
+    struct value **outputs;
     size_t output_count;
+    struct step *step; /* for control inputs; NULL for a feed or a variable */
+};
+
+/* The top graph, or one call of a function. */
+struct frame {
+    const struct graph *graph;
+    const struct function *function;
+    struct value **arguments;
+    struct step *entry; /* every step of a call comes after it */
+    uint64_t entropy;
+    int depth;
+    struct visit *visits;
+    int32_t *stack;
 };
 
 struct planner {
     struct plan *plan;
-    const struct graph *graph;
-    const struct function *function; /* NULL at the top */
-    int depth;
-    size_t *calls;
-    struct visit *visits;
-    int32_t *stack;
-    struct names lacking;
+    size_t tensors;
+    /* Once one of these is found no steps are made, but the search goes on, so that all are reported together. */
+    struct names lacking, unfed;
+    const char *cycle;
     struct error *err;
 };
 
-static struct plan *create(struct planner planner, struct session *session, struct plan_request request);
+static int add_with_ancestors(struct planner *planner, struct frame *frame, int32_t root);
 
-static void *take(struct planner *planner, size_t count, size_t size) {
-    return arena_array(&planner->plan->storage, count, size, planner->err);
+static bool is_blocked(const struct planner *planner) {
+    return planner->lacking.count || planner->unfed.count || planner->cycle;
 }
 
-static struct feed *feed_of(const struct planner *planner, struct port port) {
-    return planner->function ? NULL : session_find_feed(planner->plan->session, port);
+static int spend(struct planner *planner, size_t tensors) {
+    if (tensors > MOST_TENSORS - planner->tensors)
+        return error_set(planner->err, NULL, "the graph has more than %d tensors, with its function calls written out",
+                         MOST_TENSORS);
+    planner->tensors += tensors;
+    return 0;
 }
 
-static struct value *outside_value(struct planner *planner, struct tensor *tensor, const char *name, bool steady) {
-    struct value *value = take(planner, 1, sizeof *value);
+static void *take_pointers(struct planner *planner, size_t count) {
+    return arena_array(&planner->plan->storage, count, sizeof(void *), planner->err);
+}
+
+static struct feed *feed_of(const struct planner *planner, const struct frame *frame, struct port port) {
+    return frame->function ? NULL : session_find_feed(planner->plan->session, port);
+}
+
+static struct value *outside_value(struct planner *planner, struct value model) {
+    struct value *value = arena_copy(&planner->plan->storage, &model, 1, sizeof model, planner->err);
     if (value)
-        *value = (struct value){.tensor = tensor, .name = name, .owner = value, .steady = steady};
+        value->owner = value;
     return value;
 }
 
-static struct value *value_of(struct planner *planner, struct port port) {
-    const struct node *node = &planner->graph->nodes[port.node];
-    const struct visit *visit = &planner->visits[port.node];
-    struct feed *feed = feed_of(planner, port);
+static struct value *value_of(struct planner *planner, const struct frame *frame, struct port port) {
+    const struct node *node = &frame->graph->nodes[port.node];
+    const struct visit *visit = &frame->visits[port.node];
+    struct feed *feed = feed_of(planner, frame, port);
     if (feed)
-        return outside_value(planner, &feed->value, node->name, true);
+        return outside_value(planner, (struct value){&feed->value, node->name, .steady = true});
     if ((size_t)port.output < visit->output_count)
-        return &visit->outputs[port.output];
+        return visit->outputs[port.output];
     error_set(planner->err, NULL, "node '%s' (%s) has no output %d", node->name, node->op_name, port.output);
     return NULL;
 }
 
-static int check_inputs(const struct step *step, struct error *err) {
-    const struct node *node = step->node;
-    size_t declared = step->body ? node->function->argument_count : op_input_count(node->op);
-    bool open_ended = !step->body && op_input(node->op, declared)->is_list;
-    if (node->input_count < declared || (node->input_count > declared && !open_ended))
-        return error_set(err, NULL, "node '%s' has %zu inputs, but %s takes %zu", node->name, node->input_count,
-                         node->op_name, declared);
-    for (size_t i = 0; !step->body && i < node->input_count; i++)
-        if (op_input(node->op, i)->is_variable && !step->inputs[i]->is_variable)
-            return error_set(err, NULL, "node '%s' updates '%s', which is not a variable", node->name,
-                             step->inputs[i]->name);
+/* A spec with the node's inputs and control inputs. */
+static int gather(struct planner *planner, const struct frame *frame, const struct node *node, struct step_spec *spec) {
+    struct value **inputs = take_pointers(planner, node->input_count);
+    struct step **after = take_pointers(planner, node->control_count + 1);
+    *spec =
+        (struct step_spec){node,   node->op, frame->function,         random_start(frame->entropy, node->name).state,
+                           inputs, after,    node->control_count + 1, node_output_count(node)};
+    if (!inputs || !after || spend(planner, spec->output_count) < 0 ||
+        spend(planner, node->input_count + node->control_count) < 0)
+        return -1;
+    for (size_t i = 0; i < node->input_count && !is_blocked(planner); i++)
+        if (!(inputs[i] = value_of(planner, frame, node->inputs[i])))
+            return -1;
+    for (size_t i = 0; i < node->control_count; i++)
+        after[i] = frame->visits[node->controls[i]].step;
+    after[node->control_count] = frame->entry;
     return 0;
 }
 
-static struct plan *plan_body(struct planner *caller, const struct function *function) {
-    if (caller->depth == DEEPEST_CALL || ++*caller->calls > MOST_CALLS) {
-        error_set(caller->err, NULL, "function calls nest more than %d deep, or number more than %d, at '%s'",
-                  DEEPEST_CALL, MOST_CALLS, function->name);
-        return NULL;
-    }
-    struct port *results = take(caller, function->result_count, sizeof *results);
-    if (!results)
-        return NULL;
-    for (size_t i = 0; i < function->result_count; i++)
-        results[i] = function->results[i].port;
-    struct planner planner = {.graph = &function->body,
-                              .function = function,
-                              .depth = caller->depth + 1,
-                              .calls = caller->calls,
-                              .err = caller->err};
-    return create(planner, caller->plan->session, (struct plan_request){results, function->result_count, NULL, 0});
+static int add_step(struct planner *planner, const struct step_spec *spec, struct visit *visit) {
+    if (!(visit->step = step_add(planner->plan, spec, planner->err)) ||
+        !(visit->outputs = take_pointers(planner, spec->output_count)))
+        return -1;
+    for (; visit->output_count < spec->output_count; visit->output_count++)
+        visit->outputs[visit->output_count] = &visit->step->outputs[visit->output_count];
+    return 0;
 }
 
-static int add_step(struct planner *planner, const struct node *node, struct visit *visit) {
-    struct plan *plan = planner->plan;
-    struct step *step = &plan->steps[plan->step_count++];
-    size_t inputs = node->input_count, outputs = node_output_count(node);
-    bool calls = node->function && !(node->op && plan->session->fusion);
-    *step = (struct step){.node = node, .steady = !calls && !node->op->is_stateful};
-    if (!(step->inputs = take(planner, inputs, sizeof(struct value *))) ||
-        !(step->in = take(planner, inputs, sizeof(struct tensor *))) ||
-        !(step->changed = take(planner, inputs, sizeof *step->changed)) ||
-        !(step->outputs = take(planner, outputs, sizeof *step->outputs)) ||
-        !(step->out = take(planner, outputs, sizeof *step->out)) ||
-        (calls && !(step->body = plan_body(planner, node->function))))
+static struct step *imply(struct planner *planner, const struct step_spec *call, const struct op_def *op,
+                          struct value *const *inputs, size_t input_count, struct step *const *after,
+                          size_t after_count) {
+    struct step_spec spec = {
+        .op = op, .within = call->within, .inputs = inputs, .after = after, .after_count = after_count};
+    return step_add_implied(planner->plan, call->node->name, input_count, spec, planner->err);
+}
+
+static int open_frame(struct planner *planner, struct frame *frame) {
+    size_t nodes = frame->graph->names.count;
+    if (spend(planner, frame->function ? nodes + 1 : 0) < 0)
         return -1;
-    step->output_count = outputs;
-    for (size_t i = 0; i < inputs; i++) {
-        if (!(step->inputs[i] = value_of(planner, node->inputs[i])))
+    frame->visits = alloc_array(nodes, sizeof *frame->visits, planner->err);
+    frame->stack = alloc_array(nodes, sizeof *frame->stack, planner->err);
+    return frame->visits && frame->stack ? 0 : -1;
+}
+
+static void close_frame(struct frame *frame) {
+    free(frame->visits);
+    free(frame->stack);
+}
+
+/* Set `results` to a call's values. One that is only an argument must still die, and wait, with the call. */
+static int add_body(struct planner *planner, struct frame *frame, const struct step_spec *call, struct value **results,
+                    bool *writes) {
+    const struct function *function = frame->function;
+    size_t first_step = planner->plan->step_count;
+    int rc = open_frame(planner, frame);
+    for (size_t i = 0; rc == 0 && i < function->result_count; i++)
+        rc = add_with_ancestors(planner, frame, function->results[i].port.node);
+    for (size_t i = 0; rc == 0 && i < function->effect_count; i++)
+        rc = add_with_ancestors(planner, frame, function->effects[i]);
+    for (size_t i = 0; rc == 0 && !is_blocked(planner) && i < function->result_count; i++) {
+        struct value *value = value_of(planner, frame, function->results[i].port);
+        struct step *passed = value ? imply(planner, call, &op_identity, &value, 1, &frame->entry, 1) : NULL;
+        results[i] = passed ? passed->outputs : NULL;
+        rc = passed ? 0 : -1;
+    }
+    for (size_t s = first_step; s < planner->plan->step_count; s++)
+        *writes |= planner->plan->steps[s]->after_write;
+    close_frame(frame);
+    return rc;
+}
+
+static const struct function *callee(struct planner *planner, const struct frame *frame, const struct step_spec *call,
+                                     const char *attr, size_t arguments) {
+    const struct node *node = call->node;
+    const char *name = node->function ? node->function->name : node_text(node, attr, "");
+    const struct function *function = graph_find_function(planner->plan->session->graph, name);
+    if (!function)
+        error_set(planner->err, NULL, "node '%s' calls the function '%s', which the graph lacks", node->name, name);
+    else if (function->argument_count != arguments || function->result_count != call->output_count)
+        error_set(planner->err, NULL, "the inputs or outputs of node '%s' are not those of the function '%s'",
+                  node->name, name);
+    else if (frame->depth == DEEPEST_CALL)
+        error_set(planner->err, NULL, "function calls nest more than %d deep, at '%s'", DEEPEST_CALL, name);
+    else
+        return function;
+    return NULL;
+}
+
+/* A step that stands for the whole call: it dies with the call's inputs, and follows what they follow. */
+static struct step *add_entry(struct planner *planner, const struct step_spec *call) {
+    size_t count = call->node->input_count;
+    return imply(planner, call, count ? &op_wait : &op_no_op, call->inputs, count, call->after, call->after_count);
+}
+
+/* A plain call has one branch. An If has two, behind a Switch on its first input, and a Merge for each result. */
+static int add_call(struct planner *planner, const struct frame *caller, const struct step_spec *call,
+                    struct visit *visit) {
+    static const char *const BRANCHES[] = {"else_branch", "then_branch"};
+    bool chooses = !call->node->function && call->op->role == OP_IF, writes = false;
+    struct value **results[2] = {0};
+    struct step *entry = NULL, *fork = NULL;
+    if (!is_blocked(planner) && !(entry = add_entry(planner, call)))
+        return -1;
+    for (int side = 0; side <= chooses; side++) {
+        const struct function *function =
+            callee(planner, caller, call, chooses ? BRANCHES[side] : "f", call->node->input_count - chooses);
+        if (!function || !(results[side] = take_pointers(planner, call->output_count)))
             return -1;
-        step->in[i] = step->inputs[i]->tensor;
-        step->steady = step->steady && step->inputs[i]->steady;
-        step->inputs[i]->owner->last_user = step;
+        struct frame frame = {&function->body, function,      (struct value **)call->inputs + chooses,
+                              entry,           call->entropy, caller->depth + 1};
+        if (chooses && !is_blocked(planner)) {
+            struct value *condition[2] = {call->inputs[0], call->inputs[0]};
+            if (!fork && !(fork = imply(planner, call, &op_switch, condition, 2, &entry, 1)))
+                return -1;
+            if (!(frame.entry = imply(planner, call, &op_wait, &(struct value *){&fork->outputs[side]}, 1, NULL, 0)))
+                return -1;
+        }
+        if (add_body(planner, &frame, call, results[side], &writes) < 0)
+            return -1;
     }
-    if (check_inputs(step, planner->err) < 0)
+    if (is_blocked(planner))
+        return 0;
+    for (size_t i = 0; chooses && i < call->output_count; i++) {
+        struct step *merge =
+            imply(planner, call, &op_merge, (struct value *[]){results[0][i], results[1][i]}, 2, NULL, 0);
+        if (!merge)
+            return -1;
+        results[0][i] = merge->outputs;
+    }
+    *visit =
+        (struct visit){DONE, 0, results[0], call->output_count, imply(planner, call, &op_no_op, NULL, 0, &entry, 1)};
+    if (visit->step)
+        visit->step->after_write |= writes;
+    return visit->step ? 0 : -1;
+}
+
+static int add_source(struct planner *planner, struct visit *visit, struct value *value) {
+    if (!value || !(visit->outputs = take_pointers(planner, 1)))
         return -1;
-    for (size_t i = 0; i < outputs; i++) {
-        struct value *value = &step->outputs[i];
-        *value = (struct value){&step->out[i], node->name, value, step->steady, .last_user = step};
-        value->recycled = !step->steady;
-        if (!calls && node->op->forwards)
-            value->owner = step->inputs[0]->owner;
-    }
-    *visit = (struct visit){DONE, 0, step->outputs, outputs};
+    visit->outputs[visit->output_count++] = value;
     return 0;
 }
 
 /* Called once the node's inputs are planned. */
-static int add_node(struct planner *planner, int32_t number) {
-    const struct node *node = &planner->graph->nodes[number];
-    struct visit *visit = &planner->visits[number];
-    struct plan *plan = planner->plan;
-    bool is_variable = node->op == &op_variable && !planner->function;
+static int add_node(struct planner *planner, const struct frame *frame, int32_t number) {
+    const struct node *node = &frame->graph->nodes[number];
+    const struct op_def *op = node->op;
+    struct session *session = planner->plan->session;
+    struct visit *visit = &frame->visits[number];
+    struct step_spec spec;
     visit->state = DONE;
-    if (is_variable || (size_t)number < plan->argument_count) {
-        struct tensor *tensor = is_variable ? &plan->session->variables[number] : &plan->arguments[number];
-        if (!(visit->outputs = outside_value(planner, tensor, node->name, false)))
-            return -1;
-        visit->outputs->is_variable = is_variable;
-        visit->output_count = 1;
-        return 0;
-    }
-    if (node->op == &op_placeholder)
-        return feed_of(planner, (struct port){number, 0})
-                   ? 0
-                   : error_set(planner->err, "feed it", "placeholder '%s' has no value", node->name);
-    if (!node->function && (!node->op || !node->op->cpu))
+    if (frame->function && (size_t)number < frame->function->argument_count)
+        return is_blocked(planner) ? 0 : add_source(planner, visit, frame->arguments[number]);
+    if (!node->function && (!op_is_supported(op) || (op_is_variable(op) && frame->function)))
         return names_add(&planner->lacking, node->op_name, planner->err) < 0 ? -1 : 0;
-    return planner->lacking.count ? 0 : add_step(planner, node, visit);
+    if (op_is_variable(op))
+        return add_source(
+            planner, visit,
+            outside_value(planner, (struct value){&session->variables[number], node->name, .is_variable = true,
+                                                  .is_resource = op->role == OP_RESOURCE}));
+    if (op && op->role == OP_PLACEHOLDER)
+        return feed_of(planner, frame, (struct port){number, 0}) ||
+                       names_add(&planner->unfed, node->name, planner->err) >= 0
+                   ? 0
+                   : -1;
+    if (gather(planner, frame, node, &spec) < 0)
+        return -1;
+    if (node->function ? !op || !session->fusion : op->role == OP_CALL || op->role == OP_IF)
+        return add_call(planner, frame, &spec, visit);
+    return is_blocked(planner) ? 0 : add_step(planner, &spec, visit);
 }
 
-/* Depth first, on a stack of our own: a chain of nodes can be longer than the thread's stack allows. */
-static int add_with_ancestors(struct planner *planner, int32_t root) {
+/* On a stack of our own: a chain of nodes can be longer than the thread's stack allows. */
+static int add_with_ancestors(struct planner *planner, struct frame *frame, int32_t root) {
     size_t height = 0;
-    if (planner->visits[root].state == UNSEEN)
-        planner->stack[height++] = root;
+    if (frame->visits[root].state == UNSEEN)
+        frame->stack[height++] = root;
     while (height) {
-        int32_t number = planner->stack[height - 1];
-        const struct node *node = &planner->graph->nodes[number];
-        size_t edge = planner->visits[number].next_edge++;
-        planner->visits[number].state = OPEN;
+        int32_t number = frame->stack[height - 1];
+        const struct node *node = &frame->graph->nodes[number];
+        size_t edge = frame->visits[number].next_edge++;
+        frame->visits[number].state = OPEN;
         if (edge == node->input_count + node->control_count) {
             height--;
-            if (add_node(planner, number) < 0)
+            if (add_node(planner, frame, number) < 0)
                 return -1;
             continue;
         }
-        if (edge < node->input_count && feed_of(planner, node->inputs[edge]))
+        if (edge < node->input_count && feed_of(planner, frame, node->inputs[edge]))
             continue;
         int32_t before = edge < node->input_count ? node->inputs[edge].node : node->controls[edge - node->input_count];
-        if (planner->visits[before].state == OPEN)
-            return error_set(planner->err, NULL, "the graph has a cycle through node '%s'", node->name);
-        if (planner->visits[before].state == UNSEEN)
-            planner->stack[height++] = before;
+        if (frame->visits[before].state == OPEN)
+            planner->cycle = node->name;
+        else if (frame->visits[before].state == UNSEEN)
+            frame->stack[height++] = before;
     }
     return 0;
 }
 
-static int report_lacking(const struct planner *planner) {
+/* A loop is a cycle too, so ops that we lack come first. */
+static int report_obstacles(const struct planner *planner) {
     struct buffer list = {0};
-    names_describe(&planner->lacking, 50, &list);
-    error_set(planner->err, "run this graph with TensorFlow, or build the model with gae-build",
-              "the graph needs ops that are not supported: %s", buffer_text(&list));
+    names_describe(planner->lacking.count ? &planner->lacking : &planner->unfed, MOST_NAMED, &list);
+    if (planner->lacking.count)
+        error_set(planner->err, "run this graph with TensorFlow, or feed the tensors that those ops would compute",
+                  "the graph needs ops that are not supported: %s", buffer_text(&list));
+    else if (planner->cycle)
+        error_set(planner->err, NULL, "the graph has a cycle through node '%s'", planner->cycle);
+    else if (planner->unfed.count == 1)
+        error_set(planner->err, "feed it", "placeholder %s has no value", buffer_text(&list));
+    else
+        error_set(planner->err, "feed them", "placeholders %s have no values", buffer_text(&list));
     buffer_release(&list);
     return -1;
 }
 
-static void schedule_recycling(struct plan *plan) {
-    for (size_t s = 0; s < plan->step_count; s++) {
-        for (size_t i = 0; i < plan->steps[s].output_count; i++) {
-            struct value *value = &plan->steps[s].outputs[i];
-            if (value->recycled && value->owner == value) {
-                value->next_dying = value->last_user->dying;
-                value->last_user->dying = value;
-            }
-        }
-    }
-}
-
-static int fill(struct planner *planner, struct plan_request request) {
+static int fill(struct planner *planner, struct frame *top, struct plan_request request) {
     struct plan *plan = planner->plan;
-    size_t nodes = planner->graph->names.count, arguments = planner->function ? planner->function->argument_count : 0;
-    if (!(planner->visits = alloc_array(nodes, sizeof *planner->visits, planner->err)) ||
-        !(planner->stack = alloc_array(nodes, sizeof *planner->stack, planner->err)) ||
-        !(plan->steps = take(planner, nodes, sizeof *plan->steps)) ||
-        !(plan->results = take(planner, request.fetch_count, sizeof(struct value *))) ||
-        !(plan->arguments = take(planner, arguments, sizeof *plan->arguments)))
+    if (open_frame(planner, top) < 0 || !(plan->results = take_pointers(planner, request.fetch_count)))
         return -1;
-    plan->argument_count = arguments;
-    /* Fetches come first, so that they see the variables before the targets change them. */
     for (size_t i = 0; i < request.fetch_count; i++)
-        if (!feed_of(planner, request.fetches[i]) && add_with_ancestors(planner, request.fetches[i].node) < 0)
+        if (!feed_of(planner, top, request.fetches[i]) && add_with_ancestors(planner, top, request.fetches[i].node) < 0)
             return -1;
     for (size_t i = 0; i < request.target_count; i++)
-        if (add_with_ancestors(planner, request.targets[i]) < 0)
+        if (add_with_ancestors(planner, top, request.targets[i]) < 0)
             return -1;
-    if (planner->lacking.count)
-        return report_lacking(planner);
-    for (size_t i = 0; i < request.fetch_count; i++) {
-        if (!(plan->results[i] = value_of(planner, request.fetches[i])))
+    for (size_t n = 0; request.reached && n < top->graph->names.count; n++)
+        request.reached[n] = top->visits[n].state != UNSEEN;
+    if (is_blocked(planner))
+        return report_obstacles(planner);
+    for (; plan->result_count < request.fetch_count; plan->result_count++)
+        if (!(plan->results[plan->result_count] = value_of(planner, top, request.fetches[plan->result_count])))
             return -1;
-        plan->results[i]->owner->recycled = false;
-    }
-    plan->result_count = request.fetch_count;
-    schedule_recycling(plan);
-    return 0;
-}
-
-static struct plan *create(struct planner planner, struct session *session, struct plan_request request) {
-    if (!(planner.plan = alloc_array(1, sizeof *planner.plan, planner.err)))
-        return NULL;
-    planner.plan->session = session;
-    if (fill(&planner, request) < 0) {
-        plan_free(planner.plan);
-        planner.plan = NULL;
-    }
-    free(planner.visits);
-    free(planner.stack);
-    names_release(&planner.lacking);
-    return planner.plan;
+    return plan_schedule(plan, planner->err);
 }
 
 struct plan *plan_create(struct session *session, struct plan_request request, struct error *err) {
-    size_t calls = 0;
-    return create((struct planner){.graph = session->graph, .calls = &calls, .err = err}, session, request);
+    struct planner planner = {alloc_array(1, sizeof *planner.plan, err), .err = err};
+    struct frame top = {session->graph, .entropy = session->seed};
+    if (!planner.plan)
+        return NULL;
+    planner.plan->session = session;
+    if (fill(&planner, &top, request) < 0) {
+        plan_free(planner.plan);
+        planner.plan = NULL;
+    }
+    close_frame(&top);
+    names_release(&planner.lacking);
+    names_release(&planner.unfed);
+    return planner.plan;
 }
 
 void plan_free(struct plan *plan) {
     if (!plan)
         return;
     for (size_t s = 0; s < plan->step_count; s++) {
-        struct step *step = &plan->steps[s];
+        struct step *step = plan->steps[s];
         for (size_t i = 0; i < step->output_count; i++)
             tensor_release(&step->out[i]);
         if (step->state)
-            step->node->op->release_state(step->state);
-        plan_free(step->body);
+            step->op->release_state(step->state);
     }
-    for (size_t i = 0; i < plan->argument_count; i++)
-        tensor_release(&plan->arguments[i]);
+    free(plan->steps);
     arena_release(&plan->storage);
     free(plan);
 }

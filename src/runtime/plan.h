@@ -12,12 +12,17 @@ struct plan_request {
     size_t fetch_count;
     const int32_t *targets; /* nodes to run for their effects */
     size_t target_count;
+    bool *reached; /* if given, says for each node whether the request needs it, even if a feed or an op is lacking */
 };
+
+#define UNINITIALISED_HINT "restore it or run its initializer first"
 
 /* Fails on a cycle, a missing feed or an op that we lack. Free the plan before its session. */
 struct plan *plan_create(struct session *session, struct plan_request request, struct error *err);
 int plan_run(struct plan *plan, struct error *err);
-/* Valid until the plan runs again. One that is a view of a variable shows its latest value. */
+/* Stateful random ops draw as if the plan had already run that often. */
+void plan_set_runs(struct plan *plan, uint64_t runs);
+/* From before the plan's updates, unless it depends on one. Valid until the plan runs again or a variable changes. */
 const struct tensor *plan_result(const struct plan *plan, size_t fetch);
 void plan_free(struct plan *plan);
 

@@ -16,6 +16,7 @@ struct session {
     const struct graph *graph;
     struct cpu cpu;
     bool fusion;              /* false runs a fused op's body instead of its kernel */
+    uint64_t seed;            /* for random ops that have none of their own */
     struct tensor *variables; /* by node number; DTYPE_INVALID until initialised */
     struct feed *feeds;
     uint64_t feed_version;

@@ -1,25 +1,48 @@
-/* The inside of a plan, shared by plan.c, which makes it, and execute.c, which runs it. */
+/* The inside of a plan: one flat list of steps, with function calls written out. plan.c finds the steps, schedule.c
+ * orders them and execute.c runs them. */
 #ifndef GAE_RUNTIME_STEPS_H
 #define GAE_RUNTIME_STEPS_H
 
 #include "runtime/plan.h"
 
+/* Whether a step or value lies in the branch of a conditional that this run does not take. */
+struct liveness {
+    bool may_die, dead;
+};
+
 struct value {
-    struct tensor *tensor; /* a step's output, a feed, a variable or a function's argument */
+    struct tensor *tensor; /* a step's output, a feed or a variable */
     const char *name;
     struct value *owner; /* whose memory it is: itself, or what it is a view of */
     bool steady;         /* depends on feeds and constants only */
-    bool is_variable;
-    bool recycled; /* its memory returns to the pool after `last_user` */
-    struct step *last_user;
-    struct value *next_dying; /* with the same last user */
+    bool is_variable, is_resource;
+    bool after_write; /* depends on a step that changes a variable */
+    struct liveness life;
+
+    bool kept;                /* fetched, so its memory is not recycled */
+    size_t last_use;          /* a step's place in the order */
+    size_t next_write;        /* of a variable, while scheduling */
+    struct value *next_dying; /* with the same last use */
 };
 
 struct step {
     const struct node *node;
-    struct plan *body; /* for a function call without a kernel */
-    bool steady;
-    struct value **inputs, *outputs;
+    const struct op_def *op;
+    const struct function *within; /* NULL at the top */
+    uint64_t entropy;
+    bool steady, after_write;
+    bool aliases; /* its outputs are its first input itself */
+    bool stale;   /* it was dead when it should last have run */
+    struct liveness life;
+    struct step **gates; /* control inputs that may die */
+    size_t gate_count;
+
+    struct step_input {
+        struct value *value;
+        const struct op_arg *arg;
+        size_t same_type_as; /* the first input that shares its type attribute */
+    } * inputs;
+    struct value *outputs;
     size_t output_count;
     struct value *dying;
 
@@ -31,13 +54,30 @@ struct step {
 struct plan {
     struct session *session;
     struct arena storage;
-    struct step *steps;
-    size_t step_count;
+    struct step **steps;
+    size_t step_count, step_capacity;
     struct value **results;
     size_t result_count;
-    struct tensor *arguments; /* of a function's body */
-    size_t argument_count;
     uint64_t feed_version; /* that the steady values were computed from; 0 before the first run */
+    uint64_t runs;
 };
+
+struct step_spec {
+    const struct node *node;
+    const struct op_def *op;
+    const struct function *within;
+    uint64_t entropy;
+    struct value *const *inputs; /* as many as the node has */
+    struct step *const *after;   /* may hold NULL */
+    size_t after_count, output_count;
+};
+
+/* step.c: check a step against its op's signature, and append it to the plan. */
+struct step *step_add(struct plan *plan, const struct step_spec *spec, struct error *err);
+/* The same for a step that the graph has no node for; `name` is for errors. */
+struct step *step_add_implied(struct plan *plan, const char *name, size_t input_count, struct step_spec spec,
+                              struct error *err);
+/* schedule.c: put reads before writes, protect what a write would spoil, and decide when memory is recycled. */
+int plan_schedule(struct plan *plan, struct error *err);
 
 #endif

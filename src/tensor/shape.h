@@ -25,6 +25,18 @@ struct shape_text {
 bool shape_is_valid(const struct shape *shape);
 /* The number of elements of a valid shape. */
 size_t shape_count(const struct shape *shape);
+/* The same for its axes from `first` to before `end`. */
+size_t shape_span(const struct shape *shape, int first, int end);
+/* Append those axes of `source`. Past SHAPE_MAX_RANK, `shape` becomes and stays unknown. */
+void shape_extend(struct shape *shape, const struct shape *source, int first, int end);
+/* With `dim` put before `axis`, which may be the rank; unknown past SHAPE_MAX_RANK. */
+struct shape shape_with_axis(const struct shape *shape, int axis, int64_t dim);
+struct shape shape_without_axis(const struct shape *shape, int axis);
+/* Work out the one unknown dimension, if there is one, from the elements of `like`. Returns whether `shape` is valid.
+ */
+bool shape_infer(struct shape *shape, const struct shape *like);
+/* The index along each axis of the element at a row-major position. */
+void shape_unravel(const struct shape *shape, int64_t position, int64_t *index);
 bool shape_equal(const struct shape *a, const struct shape *b);
 /* Whether `actual` has all that `declared` knows. */
 bool shape_fits(const struct shape *actual, const struct shape *declared);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "tensor/csr.h"
 
 int tensor_resize(struct tensor *tensor, enum dtype dtype, struct shape shape, struct error *err) {
     if (!shape_is_valid(&shape) || !dtype_size(dtype))
@@ -63,6 +64,22 @@ bool tensor_is_finite(const struct tensor *tensor) {
     return true;
 }
 
+int tensor_spell_out_pattern(struct tensor *indices, struct error *err) {
+    const struct csr *pattern = indices->pattern;
+    if (!pattern || indices->data)
+        return 0;
+    if (tensor_resize(indices, DTYPE_INT64, indices->shape, err) < 0)
+        return -1;
+    for (int32_t row = 0; row < pattern->rows; row++) {
+        for (int64_t at = pattern->row_start[row]; at < pattern->row_start[row + 1]; at++) {
+            indices->i64[2 * at] = row;
+            indices->i64[2 * at + 1] = pattern->column[at];
+        }
+    }
+    indices->pattern = pattern;
+    return 0;
+}
+
 bool tensor_is_real(const struct tensor *tensor) {
     return tensor->dtype == DTYPE_FLOAT32 || tensor->dtype == DTYPE_FLOAT64;
 }
@@ -71,14 +88,38 @@ bool tensor_is_integer(const struct tensor *tensor) {
     return tensor->dtype == DTYPE_INT32 || tensor->dtype == DTYPE_INT64;
 }
 
+bool tensor_is_number(const struct tensor *tensor) {
+    enum dtype dtype = tensor->dtype;
+    return (dtype >= DTYPE_FLOAT32 && dtype <= DTYPE_INT8) || dtype == DTYPE_INT64 || dtype == DTYPE_BOOL ||
+           dtype == DTYPE_UINT16 || dtype == DTYPE_UINT32 || dtype == DTYPE_UINT64;
+}
+
 double tensor_real_at(const struct tensor *tensor, size_t at) {
-    if (tensor_is_integer(tensor))
-        return (double)tensor_integer_at(tensor, at);
-    return tensor->dtype == DTYPE_FLOAT32 ? tensor->f32[at] : tensor->f64[at];
+    if (tensor_is_real(tensor))
+        return tensor->dtype == DTYPE_FLOAT32 ? tensor->f32[at] : tensor->f64[at];
+    int64_t value = tensor_integer_at(tensor, at);
+    return tensor->dtype == DTYPE_UINT64 ? (double)(uint64_t)value : (double)value;
 }
 
 int64_t tensor_integer_at(const struct tensor *tensor, size_t at) {
-    return tensor->dtype == DTYPE_INT32 ? tensor->i32[at] : tensor->i64[at];
+    switch (tensor->dtype) {
+    case DTYPE_INT32:
+        return tensor->i32[at];
+    case DTYPE_BOOL:
+        return tensor->u8[at] != 0;
+    case DTYPE_UINT8:
+        return tensor->u8[at];
+    case DTYPE_INT8:
+        return ((const int8_t *)tensor->data)[at];
+    case DTYPE_INT16:
+        return ((const int16_t *)tensor->data)[at];
+    case DTYPE_UINT16:
+        return ((const uint16_t *)tensor->data)[at];
+    case DTYPE_UINT32:
+        return (uint32_t)tensor->i32[at];
+    default:
+        return tensor->i64[at];
+    }
 }
 
 void tensor_set_real(struct tensor *tensor, size_t at, double value) {
@@ -86,19 +127,28 @@ void tensor_set_real(struct tensor *tensor, size_t at, double value) {
         tensor->f32[at] = (float)value;
     else if (tensor->dtype == DTYPE_FLOAT64)
         tensor->f64[at] = value;
+    else if (tensor->dtype == DTYPE_BOOL)
+        tensor->u8[at] = value != 0;
     else if (tensor->dtype == DTYPE_INT32)
         tensor->i32[at] = isnan(value) ? 0 : (int32_t)fmin(fmax(value, INT32_MIN), INT32_MAX);
     else
-        tensor->i64[at] = isnan(value) ? 0 : value >= 0x1p63 ? INT64_MAX : (int64_t)fmax(value, -0x1p63);
+        tensor_set_integer(tensor, at, isnan(value) ? 0 : value >= 0x1p63 ? INT64_MAX : (int64_t)fmax(value, -0x1p63));
 }
 
 void tensor_set_integer(struct tensor *tensor, size_t at, int64_t value) {
-    if (tensor->dtype == DTYPE_INT32)
-        tensor->i32[at] = (int32_t)value;
-    else if (tensor->dtype == DTYPE_INT64)
+    size_t size = dtype_size(tensor->dtype);
+    if (tensor->dtype == DTYPE_FLOAT32)
+        tensor->f32[at] = (float)value;
+    else if (tensor->dtype == DTYPE_FLOAT64)
+        tensor->f64[at] = (double)value;
+    else if (size == sizeof(int64_t))
         tensor->i64[at] = value;
+    else if (size == sizeof(int32_t))
+        tensor->i32[at] = (int32_t)value;
+    else if (size == sizeof(int16_t))
+        ((int16_t *)tensor->data)[at] = (int16_t)value;
     else
-        tensor_set_real(tensor, at, (double)value);
+        tensor->u8[at] = tensor->dtype == DTYPE_BOOL ? value != 0 : (uint8_t)value;
 }
 
 int tensor_to_shape(const struct tensor *dims, struct shape *shape, struct error *err) {

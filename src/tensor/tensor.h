@@ -17,6 +17,7 @@ struct tensor {
         double *f64;
         int32_t *i32;
         int64_t *i64;
+        uint8_t *u8; /* also bool */
         struct bytes *strings;
     };
     size_t capacity; /* bytes owned at `data`; 0 for a view of someone else's memory */
@@ -26,7 +27,7 @@ struct tensor {
 
 /* Give `tensor` a type and shape, and memory of its own, which it keeps if it has enough. Values are undefined. */
 int tensor_resize(struct tensor *tensor, enum dtype dtype, struct shape shape, struct error *err);
-/* Not for strings, whose bytes live elsewhere. */
+/* The bytes of strings live elsewhere, and are not copied. */
 int tensor_copy(struct tensor *target, const struct tensor *source, struct error *err);
 struct tensor tensor_view(enum dtype dtype, struct shape shape, const void *data);
 /* The same values, borrowed. */
@@ -38,13 +39,19 @@ size_t tensor_bytes(const struct tensor *tensor);
 /* Whether a float32 tensor is free of NaN and infinity; true for other types. */
 bool tensor_is_finite(const struct tensor *tensor);
 
-/* Slow element access, for shapes, scalars and rare types. It covers float32, float64, int32 and int64. */
+/* Give indices that have a `pattern` their data too. Does nothing to other tensors. */
+int tensor_spell_out_pattern(struct tensor *indices, struct error *err);
+
+/* float32 or float64. */
 bool tensor_is_real(const struct tensor *tensor);
+/* int32 or int64: what shapes and indices are made of. */
 bool tensor_is_integer(const struct tensor *tensor);
+/* Real, an integer of 8 to 64 bits, or bool: the types that the slow element access below covers. */
+bool tensor_is_number(const struct tensor *tensor);
 double tensor_real_at(const struct tensor *tensor, size_t at);
-/* For integer tensors only. */
+/* Not for reals. A uint64 wraps round. */
 int64_t tensor_integer_at(const struct tensor *tensor, size_t at);
-/* Integer targets truncate and saturate; NaN becomes 0. */
+/* Integer targets truncate, and saturate at 32 or 64 bits; NaN becomes 0. */
 void tensor_set_real(struct tensor *tensor, size_t at, double value);
 void tensor_set_integer(struct tensor *tensor, size_t at, int64_t value);
 /* Read an integer vector as the dimensions of a shape, which may still be invalid. */

@@ -1,4 +1,6 @@
 /* From a graph in memory to a GraphDef. */
+#include <string.h>
+
 #include "graph/op.h"
 #include "tfio/meta_graph.h"
 
@@ -11,6 +13,15 @@ static Tf__AttrList *export_dtypes(struct message_maker *maker, const struct att
         return NULL;
     for (size_t i = 0; i < attr->dtypes.count; i++)
         list->type[list->n_type++] = (int32_t)attr->dtypes.items[i];
+    return list;
+}
+
+static Tf__AttrList *export_integers(struct message_maker *maker, const struct tensor *integers) {
+    Tf__AttrList *list = message_new(maker, &tf__attr_list__descriptor);
+    if (!list || !(list->i = message_array(maker, tensor_count(integers), sizeof *list->i)))
+        return NULL;
+    for (; list->n_i < tensor_count(integers); list->n_i++)
+        list->i[list->n_i] = integers->i64[list->n_i];
     return list;
 }
 
@@ -42,6 +53,14 @@ static Tf__Attr *export_attr(struct message_maker *maker, const struct attr *att
         value->value_case = TF__ATTR_VALUE__VALUE_LIST;
         value->list = export_dtypes(maker, attr);
         break;
+    case ATTR_INTS:
+        value->value_case = TF__ATTR_VALUE__VALUE_LIST;
+        value->list = export_integers(maker, attr->tensor);
+        break;
+    case ATTR_TEXT:
+        value->value_case = TF__ATTR_VALUE__VALUE_S;
+        value->s = message_bytes(maker, attr->text, strlen(attr->text));
+        break;
     case ATTR_SHAPE:
         value->value_case = TF__ATTR_VALUE__VALUE_SHAPE;
         value->shape = shape_to_message(maker, attr->shape);
@@ -67,8 +86,9 @@ static char *port_name(struct message_maker *maker, const struct graph *graph, c
         return message_string(maker, node->name);
     if (!within)
         return checked(maker, arena_format(maker->arena, maker->err, "%s:%d", node->name, port.output));
-    return checked(maker,
-                   arena_format(maker->arena, maker->err, "%s:%s:0", node->name, node->op->outputs[port.output].name));
+    int place = node->op->outputs[0].is_list ? port.output : 0;
+    return checked(maker, arena_format(maker->arena, maker->err, "%s:%s:%d", node->name,
+                                       node->op->outputs[port.output - place].name, place));
 }
 
 static Tf__Node *export_node(struct message_maker *maker, const struct graph *graph, const struct function *within,

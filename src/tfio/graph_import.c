@@ -12,14 +12,18 @@
 /* A few bytes can declare a constant of any size. Past this much in all, such constants get no value. */
 #define MOST_PADDED_BYTES ((size_t)1 << 30)
 
+/* Before this version of GraphDef, a placeholder's empty shape meant an unknown one. */
+enum { SCALAR_PLACEHOLDERS_SINCE = 22 };
+
 struct importer {
     struct graph *top;
     struct arena passing; /* for the node at hand */
     size_t padded_bytes;
+    int32_t producer;
     struct error *err;
 };
 
-/* The next three return 1 with `attr` set, 0 for a value that we cannot hold, or -1. Only a kernel that needs a
+/* The next four return 1 with `attr` set, 0 for a value that we cannot hold, or -1. Only a kernel that needs a
  * dropped attribute complains. */
 static int import_tensor(struct importer *importer, const Tf__Tensor *message, struct attr *attr) {
     struct tensor tensor = {.dtype = dtype_from_number(message->dtype)};
@@ -39,7 +43,21 @@ static int import_tensor(struct importer *importer, const Tf__Tensor *message, s
     return tensor_from_message(message, &tensor);
 }
 
-static int import_dtypes(struct importer *importer, const Tf__AttrList *list, struct attr *attr) {
+static int import_function_name(struct importer *importer, ProtobufCBinaryData bytes, struct attr *attr) {
+    const Tf__FunctionName *message =
+        message_unpack(&importer->passing, &tf__function_name__descriptor,
+                       (struct bytes){(char *)bytes.data, bytes.len}, "a function's name", importer->err);
+    if (message)
+        *attr = ATTR_OF_TEXT(attr->name, message->name);
+    return message ? 1 : -1;
+}
+
+static int import_list(struct importer *importer, const Tf__AttrList *list, struct attr *attr) {
+    if (list->n_i) {
+        struct tensor integers = tensor_view(DTYPE_INT64, SHAPE_VECTOR(list->n_i), list->i);
+        attr->kind = ATTR_INTS;
+        return (attr->tensor = arena_copy(&importer->passing, &integers, 1, sizeof integers, importer->err)) ? 1 : -1;
+    }
     enum dtype *items = arena_array(&importer->passing, list->n_type, sizeof *items, importer->err);
     if (!items)
         return -1;
@@ -58,7 +76,7 @@ static int import_attr(struct importer *importer, const Tf__Attr *entry, struct 
         *attr = ATTR_OF_INT(entry->key, value->i);
         return 1;
     case TF__ATTR_VALUE__VALUE_F:
-        *attr = (struct attr){entry->key, ATTR_FLOAT, .real = value->f};
+        *attr = ATTR_OF_FLOAT(entry->key, value->f);
         return 1;
     case TF__ATTR_VALUE__VALUE_B:
         *attr = ATTR_OF_BOOL(entry->key, value->b != 0);
@@ -73,7 +91,14 @@ static int import_attr(struct importer *importer, const Tf__Attr *entry, struct 
     case TF__ATTR_VALUE__VALUE_TENSOR:
         return value->tensor ? import_tensor(importer, value->tensor, attr) : 0;
     case TF__ATTR_VALUE__VALUE_LIST:
-        return value->list ? import_dtypes(importer, value->list, attr) : 0;
+        return value->list ? import_list(importer, value->list, attr) : 0;
+    case TF__ATTR_VALUE__VALUE_S:
+        *attr = ATTR_OF_TEXT(
+            entry->key,
+            value->s.len ? arena_text(&importer->passing, (char *)value->s.data, value->s.len, importer->err) : "");
+        return attr->text ? 1 : -1;
+    case TF__ATTR_VALUE__VALUE_FUNCTION:
+        return import_function_name(importer, value->function, attr);
     default:
         return 0;
     }
@@ -85,9 +110,12 @@ static int add_node(struct importer *importer, struct graph *graph, const Tf__No
     node.function = graph_find_function(importer->top, message->op);
     node.op = node.function ? NULL : op_find(message->op);
     int rc = attrs ? 0 : -1;
-    for (size_t i = 0; rc >= 0 && i < message->n_attr; i++)
-        if ((rc = import_attr(importer, message->attr[i], &attrs[node.attr_count])) > 0)
-            node.attr_count++;
+    bool vague = node.op == &op_placeholder && importer->producer < SCALAR_PLACEHOLDERS_SINCE;
+    for (size_t i = 0; rc >= 0 && i < message->n_attr; i++) {
+        struct attr *attr = &attrs[node.attr_count];
+        rc = import_attr(importer, message->attr[i], attr);
+        node.attr_count += rc > 0 && !(vague && attr->kind == ATTR_SHAPE && attr->shape->rank == 0);
+    }
     if (rc >= 0)
         rc = graph_add(graph, &node, importer->err);
     arena_release(&importer->passing);
@@ -191,6 +219,14 @@ static int define_function(struct importer *importer, const Tf__Function *messag
         if (resolve(importer, &function->body, source, &function->results[i].port) < 0)
             return -1;
     }
+    if (!(function->effects = arena_array(&importer->top->storage, message->n_effect, sizeof(int32_t), importer->err)))
+        return -1;
+    for (size_t i = 0; i < message->n_effect; i++) {
+        struct port port;
+        if (resolve(importer, &function->body, message->effect[i]->value, &port) < 0)
+            return -1;
+        function->effects[function->effect_count++] = port.node;
+    }
     return 0;
 }
 
@@ -225,7 +261,8 @@ static int import_graph(struct importer *importer, const Tf__Graph *message) {
 }
 
 int meta_graph_import(const struct meta_graph *meta, struct graph *graph, struct error *err) {
-    struct importer importer = {.top = graph, .err = err};
+    const Tf__Versions *versions = meta->message->graph->versions;
+    struct importer importer = {.top = graph, .producer = versions ? versions->producer : 0, .err = err};
     int rc = import_graph(&importer, meta->message->graph);
     arena_release(&importer.passing);
     if (rc == 0)

@@ -1,38 +1,10 @@
-/* Arithmetic on two tensors, with broadcasting. */
+/* Arithmetic on two tensors, with broadcasting. Integers wrap round, as TensorFlow's do. */
+#include <math.h>
+
 #include "base/memory.h"
 #include "graph/builder.h"
-#include "kernels/elementwise.h"
-#include "tensor/walk.h"
-
-/* Wraps round, as TensorFlow's integers do. */
-static int64_t apply_to_integers(enum binary_kind kind, int64_t a, int64_t b) {
-    uint64_t x = (uint64_t)a, y = (uint64_t)b;
-    return (int64_t)(kind == BINARY_ADD ? x + y : kind == BINARY_SUBTRACT ? x - y : x * y);
-}
-
-static int broadcast(struct op_call *call, enum binary_kind kind) {
-    const struct tensor *a = call->in[0], *b = call->in[1];
-    struct shape shape;
-    if (a->dtype != DTYPE_FLOAT32 && (!tensor_is_integer(a) || kind == BINARY_DIVIDE))
-        return error_set(call->err, NULL, "%s inputs are not supported", dtype_name(a->dtype));
-    if (!shape_broadcast(&a->shape, &b->shape, &shape))
-        return op_mismatch(call, &a->shape, &b->shape);
-    struct tensor *out = op_output(call, 0, a->dtype, shape);
-    if (!out)
-        return -1;
-    for (struct walk w = walk_start(&shape, &a->shape, &b->shape); w.more; walk_next(&w)) {
-        if (a->dtype == DTYPE_FLOAT32) {
-            elementwise_binary(call->cpu, kind, w.length, (struct operand){a->f32 + w.offset[0], !w.step[0]},
-                               (struct operand){b->f32 + w.offset[1], !w.step[1]}, out->f32 + w.position);
-            continue;
-        }
-        for (size_t i = 0; i < w.length; i++)
-            tensor_set_integer(out, w.position + i,
-                               apply_to_integers(kind, tensor_integer_at(a, w.offset[0] + i * w.step[0]),
-                                                 tensor_integer_at(b, w.offset[1] + i * w.step[1])));
-    }
-    return 0;
-}
+#include "graph/ops/arithmetic.h"
+#include "tensor/accumulate.h"
 
 /* Set the gradient of input `side` from one shaped like the output, by summing over the axes that were broadcast. */
 static void unbroadcast(struct gradient_call *g, int side, struct port full) {
@@ -45,10 +17,17 @@ static void unbroadcast(struct gradient_call *g, int side, struct port full) {
     g->dx[side] = build_binary(b, &op_reshape, build_binary(b, &op_sum, full, axes), shapes[side]);
 }
 
-#define BINARY_SIGNATURE .inputs = {{"x", "T"}, {"y", "T"}}, .outputs = {{"z", "T"}}
+#define SIGNATURE                                                                                                      \
+    {{"x", "T"}, {"y", "T"}}, {                                                                                        \
+        { "z", "T" }                                                                                                   \
+    }
 
-static int add_cpu(struct op_call *call) {
-    return broadcast(call, BINARY_ADD);
+static double add(double a, double b) {
+    return a + b;
+}
+
+static int64_t add_integers(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
 static void add_gradient(struct gradient_call *g) {
@@ -57,10 +36,16 @@ static void add_gradient(struct gradient_call *g) {
             unbroadcast(g, side, g->dy);
 }
 
-const struct op_def op_add = {.name = "Add", BINARY_SIGNATURE, .cpu = add_cpu, .gradient = add_gradient};
+#define ADD SIGNATURE, BINARY_RULE(add, add_integers, WITH_LOOP(BINARY_ADD))
 
-static int subtract_cpu(struct op_call *call) {
-    return broadcast(call, BINARY_SUBTRACT);
+const struct op_def op_add = {"Add", ADD, .gradient = add_gradient};
+
+static double subtract(double a, double b) {
+    return a - b;
+}
+
+static int64_t subtract_integers(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a - (uint64_t)b);
 }
 
 static void subtract_gradient(struct gradient_call *g) {
@@ -69,10 +54,16 @@ static void subtract_gradient(struct gradient_call *g) {
         g->dx[1] = build_unary(g->builder, &op_negate, g->dx[1]);
 }
 
-const struct op_def op_subtract = {.name = "Sub", BINARY_SIGNATURE, .cpu = subtract_cpu, .gradient = subtract_gradient};
+const struct op_def op_subtract = {"Sub", SIGNATURE,
+                                   BINARY_RULE(subtract, subtract_integers, WITH_LOOP(BINARY_SUBTRACT)),
+                                   .gradient = subtract_gradient};
 
-static int multiply_cpu(struct op_call *call) {
-    return broadcast(call, BINARY_MULTIPLY);
+static double multiply(double a, double b) {
+    return a * b;
+}
+
+static int64_t multiply_integers(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a * (uint64_t)b);
 }
 
 static void multiply_gradient(struct gradient_call *g) {
@@ -81,10 +72,16 @@ static void multiply_gradient(struct gradient_call *g) {
             unbroadcast(g, side, build_binary(g->builder, &op_multiply, g->dy, g->x[1 - side]));
 }
 
-const struct op_def op_multiply = {.name = "Mul", BINARY_SIGNATURE, .cpu = multiply_cpu, .gradient = multiply_gradient};
+const struct op_def op_multiply = {"Mul", SIGNATURE,
+                                   BINARY_RULE(multiply, multiply_integers, WITH_LOOP(BINARY_MULTIPLY)),
+                                   .gradient = multiply_gradient};
 
-static int divide_cpu(struct op_call *call) {
-    return broadcast(call, BINARY_DIVIDE);
+static double divide(double a, double b) {
+    return a / b;
+}
+
+static int64_t divide_integers(int64_t a, int64_t b) {
+    return b == -1 ? subtract_integers(0, a) : a / b;
 }
 
 static void divide_gradient(struct gradient_call *g) {
@@ -96,15 +93,138 @@ static void divide_gradient(struct gradient_call *g) {
         unbroadcast(g, 1, build_unary(b, &op_negate, build_binary(b, &op_multiply, scaled, g->y)));
 }
 
-const struct op_def op_divide = {.name = "RealDiv", BINARY_SIGNATURE, .cpu = divide_cpu, .gradient = divide_gradient};
+const struct op_def op_divide = {"RealDiv", SIGNATURE, BINARY_RULE(divide, WITH_LOOP(BINARY_DIVIDE)),
+                                 .gradient = divide_gradient};
+
+static int64_t remainder_of_integers(int64_t a, int64_t b) {
+    return b == -1 ? 0 : a % b;
+}
+
+static double floor_modulo(double a, double b) {
+    double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+static int64_t floor_modulo_integers(int64_t a, int64_t b) {
+    int64_t rest = remainder_of_integers(a, b);
+    return rest && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+const struct op_def op_floor_modulo = {"FloorMod", SIGNATURE,
+                                       BINARY_RULE(floor_modulo, floor_modulo_integers, .divides = true)};
+
+static int64_t floor_divide_integers(int64_t a, int64_t b) {
+    return divide_integers(a, b) - (floor_modulo_integers(a, b) != remainder_of_integers(a, b));
+}
+
+/* The quotient is rounded to the tensor's type before its floor is taken, as in TensorFlow. */
+static int floor_divide_cpu(struct op_call *call) {
+    if (binary_cpu(call) < 0)
+        return -1;
+    for (size_t i = 0, count = tensor_is_real(call->out) ? tensor_count(call->out) : 0; i < count; i++)
+        tensor_set_real(call->out, i, floor(tensor_real_at(call->out, i)));
+    return 0;
+}
+
+const struct op_def op_floor_divide = {"FloorDiv", SIGNATURE, .cpu = floor_divide_cpu,
+                                       DETAIL(struct binary_rule, divide, floor_divide_integers, .divides = true)};
+
+static double maximum(double a, double b) {
+    return isnan(b) || b > a ? b : a;
+}
+
+static int64_t maximum_of_integers(int64_t a, int64_t b) {
+    return MAX(a, b);
+}
+
+const struct op_def op_maximum = {"Maximum", SIGNATURE, BINARY_RULE(maximum, maximum_of_integers)};
+
+static double minimum(double a, double b) {
+    return isnan(b) || b < a ? b : a;
+}
+
+static int64_t minimum_of_integers(int64_t a, int64_t b) {
+    return MIN(a, b);
+}
+
+const struct op_def op_minimum = {"Minimum", SIGNATURE, BINARY_RULE(minimum, minimum_of_integers)};
+
+static int64_t power_of_integers(int64_t base, int64_t exponent) {
+    int64_t result = exponent >= 0;
+    for (; exponent > 0; exponent /= 2, base = multiply_integers(base, base))
+        result = exponent % 2 ? multiply_integers(result, base) : result;
+    return result;
+}
+
+static double squared_difference(double a, double b) {
+    return (a - b) * (a - b);
+}
+
+static int64_t squared_difference_of_integers(int64_t a, int64_t b) {
+    return power_of_integers(subtract_integers(a, b), 2);
+}
+
+static double divide_unless_by_zero(double a, double b) {
+    return b == 0 ? 0 : a / b;
+}
+
+static double multiply_unless_by_zero(double a, double b) {
+    return b == 0 ? 0 : a * b;
+}
+
+static double x_divide_y(double x, double y) {
+    return x == 0 ? 0 : x / y;
+}
+
+static double x_log_y(double x, double y) {
+    return x == 0 ? 0 : x * log(y);
+}
+
+static double x_log1p_y(double x, double y) {
+    return x == 0 ? 0 : x * log1p(y);
+}
+
+/* Start from the first input, and fold each of the others in; those may be scalars. */
+static int fold_inputs(struct op_call *call, enum fold second, enum fold later) {
+    if (op_expect_number(call, 0) < 0 || !op_copy(call, 0, call->in[0]))
+        return -1;
+    for (size_t i = 1; i < call->node->input_count; i++) {
+        size_t step = call->in[i]->shape.rank > 0;
+        if (step && op_expect_shape(call, i, &call->out->shape) < 0)
+            return -1;
+        accumulate(i == 1 ? second : later, (struct element_run){call->out, 0, 1},
+                   (struct element_run){call->in[i], 0, step}, tensor_count(call->out));
+    }
+    return 0;
+}
+
+static int add_all_cpu(struct op_call *call) {
+    return fold_inputs(call, FOLD_ADD, FOLD_ADD);
+}
+
+static int clip_cpu(struct op_call *call) {
+    return fold_inputs(call, FOLD_MAXIMUM, FOLD_MINIMUM);
+}
+
+static int broadcast_shapes(struct op_call *call, struct shape shapes[2], struct shape *whole) {
+    if (op_shape_input(call, 0, &shapes[0]) < 0 || op_shape_input(call, 1, &shapes[1]) < 0)
+        return -1;
+    return shape_broadcast(&shapes[0], &shapes[1], whole) ? 0 : op_mismatch(call, &shapes[0], &shapes[1]);
+}
+
+static int broadcast_args_cpu(struct op_call *call) {
+    struct shape shapes[2], whole;
+    if (broadcast_shapes(call, shapes, &whole) < 0 || !op_output(call, 0, call->in[0]->dtype, SHAPE_VECTOR(whole.rank)))
+        return -1;
+    for (int axis = 0; axis < whole.rank; axis++)
+        tensor_set_integer(call->out, (size_t)axis, whole.dims[axis]);
+    return 0;
+}
 
 static int broadcast_gradient_args_cpu(struct op_call *call) {
     struct shape shapes[2], whole;
-    if (tensor_to_shape(call->in[0], &shapes[0], call->err) < 0 ||
-        tensor_to_shape(call->in[1], &shapes[1], call->err) < 0)
+    if (broadcast_shapes(call, shapes, &whole) < 0)
         return -1;
-    if (!shape_broadcast(&shapes[0], &shapes[1], &whole))
-        return op_mismatch(call, &shapes[0], &shapes[1]);
     for (size_t side = 0; side < 2; side++) {
         struct tensor *axes = op_output(call, side, call->in[0]->dtype, SHAPE_VECTOR(whole.rank));
         if (!axes)
@@ -124,4 +244,31 @@ const struct op_def op_broadcast_gradient_args = {
     .inputs = {{"s0", "T"}, {"s1", "T"}},
     .outputs = {{"r0", "T"}, {"r1", "T"}},
     .cpu = broadcast_gradient_args_cpu,
+};
+
+OP_FAMILY(BINARY_OPS) = {
+    &op_add,
+    &op_subtract,
+    &op_multiply,
+    &op_divide,
+    &op_floor_divide,
+    &op_floor_modulo,
+    &op_maximum,
+    &op_minimum,
+    &op_broadcast_gradient_args,
+    OP("AddV2", ADD),
+    OP("Div", SIGNATURE, BINARY_RULE(divide, divide_integers, .divides = true, WITH_LOOP(BINARY_DIVIDE))),
+    OP("Mod", SIGNATURE, BINARY_RULE(fmod, remainder_of_integers, .divides = true)),
+    OP("Pow", SIGNATURE, BINARY_RULE(pow, power_of_integers)),
+    OP("SquaredDifference", SIGNATURE, BINARY_RULE(squared_difference, squared_difference_of_integers)),
+    OP("DivNoNan", SIGNATURE, BINARY_RULE(divide_unless_by_zero)),
+    OP("MulNoNan", SIGNATURE, BINARY_RULE(multiply_unless_by_zero)),
+    OP("Xdivy", SIGNATURE, BINARY_RULE(x_divide_y)),
+    OP("Xlogy", SIGNATURE, BINARY_RULE(x_log_y)),
+    OP("Xlog1py", SIGNATURE, BINARY_RULE(x_log1p_y)),
+    OP("AddN", {{"inputs", "T", .is_list = true}}, {{"sum", "T"}}, .cpu = add_all_cpu),
+    OP("ClipByValue", {{"t", "T"}, {"clip_value_min", "T"}, {"clip_value_max", "T"}}, {{"output", "T"}},
+       .cpu = clip_cpu),
+    OP("BroadcastArgs", {{"s0", "T"}, {"s1", "T"}}, {{"r0", "T"}}, .cpu = broadcast_args_cpu),
+    NULL,
 };

@@ -1,182 +1,130 @@
-/* Ops that rearrange or retype values without arithmetic. */
-#include <inttypes.h>
-#include <string.h>
-
-#include "graph/builder.h"
+/* Ops that repeat, reorder or pad a whole tensor. */
+#include "graph/ops/ops.h"
+#include "tensor/accumulate.h"
 #include "tensor/walk.h"
-
-static int identity_cpu(struct op_call *call) {
-    return op_forward(call, call->in[0], call->in[0]->shape);
-}
-
-static void identity_gradient(struct gradient_call *g) {
-    g->dx[0] = g->dy;
-}
-
-const struct op_def op_identity = {
-    .name = "Identity",
-    .inputs = {{"input", "T", .takes_pattern = true}},
-    .outputs = {{"output", "T"}},
-    .forwards = true,
-    .cpu = identity_cpu,
-    .gradient = identity_gradient,
-};
-
-static int shape_cpu(struct op_call *call) {
-    const struct shape *shape = &call->in[0]->shape;
-    bool wide = node_integer(call->node, "out_type", ATTR_DTYPE, DTYPE_INT32) == DTYPE_INT64;
-    struct tensor *out = op_output(call, 0, wide ? DTYPE_INT64 : DTYPE_INT32, SHAPE_VECTOR(shape->rank));
-    for (int axis = 0; out && axis < shape->rank; axis++)
-        tensor_set_integer(out, (size_t)axis, shape->dims[axis]);
-    return out ? 0 : -1;
-}
-
-const struct op_def op_shape = {
-    .name = "Shape",
-    .inputs = {{"input", "T", .takes_pattern = true}},
-    .outputs = {{"output", "out_type", DTYPE_INT32}},
-    .cpu = shape_cpu,
-};
-
-static int reshape_cpu(struct op_call *call) {
-    size_t count = tensor_count(call->in[0]);
-    struct shape asked;
-    if (tensor_to_shape(call->in[1], &asked, call->err) < 0)
-        return -1;
-    struct shape shape = asked;
-    for (int axis = 0; axis < shape.rank; axis++) {
-        if (shape.dims[axis] != SHAPE_UNKNOWN)
-            continue;
-        shape.dims[axis] = 1;
-        if (shape_is_valid(&shape) && shape_count(&shape))
-            shape.dims[axis] = (int64_t)(count / shape_count(&shape));
-        break;
-    }
-    if (!shape_is_valid(&shape) || shape_count(&shape) != count)
-        return op_mismatch(call, &call->in[0]->shape, &asked);
-    return op_forward(call, call->in[0], shape);
-}
-
-static void reshape_gradient(struct gradient_call *g) {
-    g->dx[0] = build_binary(g->builder, &op_reshape, g->dy, build_unary(g->builder, &op_shape, g->x[0]));
-}
-
-const struct op_def op_reshape = {
-    .name = "Reshape",
-    .inputs = {{"tensor", "T"}, {"shape", "Tshape"}},
-    .outputs = {{"output", "T"}},
-    .forwards = true,
-    .cpu = reshape_cpu,
-    .gradient = reshape_gradient,
-};
-
-/* Returns the axis counted from the front, or -1. */
-static int insert_axis(struct op_call *call, struct shape *shape, int64_t axis, int64_t dim) {
-    if (axis < -shape->rank - 1 || axis > shape->rank || shape->rank == SHAPE_MAX_RANK)
-        return error_set(call->err, NULL, "cannot add axis %" PRId64 " to shape %s", axis, shape_format(shape).text);
-    int at = (int)(axis < 0 ? axis + shape->rank + 1 : axis);
-    memmove(shape->dims + at + 1, shape->dims + at, (size_t)(shape->rank++ - at) * sizeof *shape->dims);
-    shape->dims[at] = dim;
-    return at;
-}
-
-static int expand_dims_cpu(struct op_call *call) {
-    struct shape shape = call->in[0]->shape;
-    if (!tensor_is_integer(call->in[1]) || tensor_count(call->in[1]) != 1)
-        return error_set(call->err, NULL, "the axis must be one integer");
-    if (insert_axis(call, &shape, tensor_integer_at(call->in[1], 0), 1) < 0)
-        return -1;
-    return op_forward(call, call->in[0], shape);
-}
-
-const struct op_def op_expand_dims = {
-    .name = "ExpandDims",
-    .inputs = {{"input", "T"}, {"dim", "Tdim"}},
-    .outputs = {{"output", "T"}},
-    .forwards = true,
-    .cpu = expand_dims_cpu,
-    .gradient = reshape_gradient,
-};
-
-static int pack_cpu(struct op_call *call) {
-    const struct tensor *first = call->in[0];
-    size_t count = call->node->input_count;
-    struct shape shape = first->shape;
-    int axis = insert_axis(call, &shape, node_integer(call->node, "axis", ATTR_INT, 0), (int64_t)count);
-    struct tensor *out = axis < 0 ? NULL : op_output(call, 0, first->dtype, shape);
-    if (!out)
-        return -1;
-    size_t runs = 1;
-    for (int outer = 0; outer < axis; outer++)
-        runs *= (size_t)shape.dims[outer];
-    for (size_t i = 0; i < count; i++) {
-        if (!shape_equal(&call->in[i]->shape, &first->shape))
-            return op_mismatch(call, &first->shape, &call->in[i]->shape);
-        for (size_t run = 0; run < runs && tensor_bytes(first); run++) {
-            size_t bytes = tensor_bytes(first) / runs;
-            memcpy((char *)out->data + (run * count + i) * bytes, (char *)call->in[i]->data + run * bytes, bytes);
-        }
-    }
-    return 0;
-}
-
-const struct op_def op_pack = {
-    .name = "Pack",
-    .inputs = {{"values", "T", .is_list = true}},
-    .outputs = {{"output", "T"}},
-    .cpu = pack_cpu,
-};
-
-static void repeat_element(char *target, const char *element, size_t size, size_t count) {
-    memcpy(target, element, size);
-    for (size_t done = 1; done < count; done *= 2)
-        memcpy(target + done * size, target, (done < count - done ? done : count - done) * size);
-}
+#include "tensor/window.h"
 
 static int broadcast_to_cpu(struct op_call *call) {
     const struct tensor *x = call->in[0];
     struct shape shape, joined;
-    if (tensor_to_shape(call->in[1], &shape, call->err) < 0)
+    if (op_shape_input(call, 1, &shape) < 0)
         return -1;
     if (!shape_broadcast(&x->shape, &shape, &joined) || !shape_equal(&joined, &shape))
         return op_mismatch(call, &x->shape, &shape);
     struct tensor *out = op_output(call, 0, x->dtype, shape);
     if (!out)
         return -1;
-    size_t size = dtype_size(x->dtype);
-    for (struct walk w = walk_start(&shape, &x->shape, &shape); w.more; walk_next(&w)) {
-        char *target = (char *)out->data + w.position * size;
-        const char *source = (const char *)x->data + w.offset[0] * size;
-        if (w.step[0])
-            memcpy(target, source, w.length * size);
-        else
-            repeat_element(target, source, size, w.length);
-    }
+    for (struct walk w = walk_start(&shape, &x->shape, &shape); w.more; walk_next(&w))
+        accumulate(FOLD_REPLACE, (struct element_run){out, w.position, 1},
+                   (struct element_run){x, w.offset[0], w.step[0]}, w.length);
     return 0;
 }
 
 const struct op_def op_broadcast_to = {
-    .name = "BroadcastTo",
-    .inputs = {{"input", "T"}, {"shape", "Tidx"}},
-    .outputs = {{"output", "T"}},
-    .cpu = broadcast_to_cpu,
-};
+    "BroadcastTo", {{"input", "T"}, {"shape", "Tidx"}}, {{"output", "T"}}, .cpu = broadcast_to_cpu};
 
-static int cast_cpu(struct op_call *call) {
+static int expect_one_per_axis(struct op_call *call, size_t input) {
+    return op_expect_integer(call, input) < 0 ? -1
+                                              : op_expect_shape(call, input, &SHAPE_VECTOR(call->in[0]->shape.rank));
+}
+
+/* Each axis becomes two: the copies, along which the source stands still, and the original. */
+static int tile_cpu(struct op_call *call) {
     const struct tensor *x = call->in[0];
-    enum dtype dtype = (enum dtype)node_integer(call->node, "DstT", ATTR_DTYPE, DTYPE_INVALID);
-    struct tensor *out = op_expect_number(call, 0) < 0 ? NULL : op_output(call, 0, dtype, x->shape);
-    if (!out)
+    struct shape shape = x->shape;
+    int64_t dims[WINDOW_MAX_RANK] = {0};
+    if (expect_one_per_axis(call, 1) < 0)
         return -1;
-    if (!tensor_is_real(out) && !tensor_is_integer(out))
-        return error_set(call->err, NULL, "a cast to %s is not supported", dtype_name(dtype));
-    for (size_t i = 0, count = tensor_count(x); i < count; i++) {
-        if (tensor_is_integer(x))
-            tensor_set_integer(out, i, tensor_integer_at(x, i));
-        else
-            tensor_set_real(out, i, tensor_real_at(x, i));
+    for (size_t axis = 0; axis < (size_t)shape.rank; axis++) {
+        dims[2 * axis] = tensor_integer_at(call->in[1], axis);
+        dims[2 * axis + 1] = x->shape.dims[axis];
+        if (dims[2 * axis] < 0 || __builtin_mul_overflow(dims[2 * axis], x->shape.dims[axis], &shape.dims[axis]))
+            return error_set(call->err, NULL, "the number of copies is negative or too large");
     }
+    struct tensor *out = op_output(call, 0, x->dtype, shape);
+    if (!out || !tensor_count(out))
+        return out ? 0 : -1;
+    struct window whole = window_of(out), original = window_of(x), target = {out}, source = {x};
+    for (size_t axis = 0; axis < (size_t)shape.rank; axis++) {
+        target.steps[2 * axis] = whole.steps[axis] * x->shape.dims[axis];
+        target.steps[2 * axis + 1] = whole.steps[axis];
+        source.steps[2 * axis + 1] = original.steps[axis];
+    }
+    window_copy(&target, &source, 2 * shape.rank, dims);
     return 0;
 }
 
-const struct op_def op_cast = {.name = "Cast", .inputs = {{"x", "SrcT"}}, .outputs = {{"y", "DstT"}}, .cpu = cast_cpu};
+static int transpose_cpu(struct op_call *call) {
+    const struct tensor *x = call->in[0];
+    struct shape shape = x->shape;
+    struct window original = window_of(x), source = original;
+    bool taken[SHAPE_MAX_RANK] = {0};
+    if (expect_one_per_axis(call, 1) < 0)
+        return -1;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        int from = op_axis(call, tensor_integer_at(call->in[1], (size_t)axis), shape.rank);
+        if (from < 0 || taken[from])
+            return from < 0 ? -1 : error_set(call->err, NULL, "the permutation names axis %d twice", from);
+        taken[from] = true;
+        shape.dims[axis] = x->shape.dims[from];
+        source.steps[axis] = original.steps[from];
+    }
+    if (!op_output(call, 0, x->dtype, shape))
+        return -1;
+    struct window target = window_of(call->out);
+    window_copy(&target, &source, shape.rank, shape.dims);
+    return 0;
+}
+
+const struct op_def op_transpose = {"Transpose", {{"x", "T"}, {"perm", "Tperm"}}, {{"y", "T"}}, .cpu = transpose_cpu};
+
+static int reverse_cpu(struct op_call *call) {
+    const struct tensor *x = call->in[0];
+    if (op_expect_integer(call, 1) < 0 || !op_output(call, 0, x->dtype, x->shape))
+        return -1;
+    struct window target = window_of(call->out), source = window_of(x);
+    for (size_t i = 0; i < tensor_count(call->in[1]); i++) {
+        int axis = op_axis(call, tensor_integer_at(call->in[1], i), x->shape.rank);
+        if (axis < 0)
+            return -1;
+        source.offset += source.steps[axis] * (x->shape.dims[axis] - 1);
+        source.steps[axis] = -source.steps[axis];
+    }
+    window_copy(&target, &source, x->shape.rank, x->shape.dims);
+    return 0;
+}
+
+static int pad_cpu(struct op_call *call) {
+    const struct tensor *x = call->in[0], *margins = call->in[1];
+    struct shape shape = x->shape;
+    bool has_value = call->node->input_count == 3;
+    if (op_expect_integer(call, 1) < 0 || op_expect_shape(call, 1, &SHAPE_MATRIX(shape.rank, 2)) < 0 ||
+        (has_value && op_expect_rank(call, 2, 0) < 0))
+        return -1;
+    for (size_t i = 0; i < tensor_count(margins); i++)
+        if (tensor_integer_at(margins, i) < 0 ||
+            __builtin_add_overflow(shape.dims[i / 2], tensor_integer_at(margins, i), &shape.dims[i / 2]))
+            return error_set(call->err, NULL, "a padding is negative or too large");
+    struct tensor *out = op_zeros(call, 0, x->dtype, shape);
+    if (!out)
+        return -1;
+    if (has_value)
+        accumulate(FOLD_REPLACE, (struct element_run){out, 0, 1}, (struct element_run){call->in[2], 0, 0},
+                   tensor_count(out));
+    struct window target = window_of(out), source = window_of(x);
+    for (size_t axis = 0; axis < (size_t)shape.rank; axis++)
+        target.offset += target.steps[axis] * tensor_integer_at(margins, 2 * axis);
+    window_copy(&target, &source, shape.rank, x->shape.dims);
+    return 0;
+}
+
+OP_FAMILY(LAYOUT_OPS) = {
+    &op_broadcast_to,
+    &op_transpose,
+    OP("Tile", {{"input", "T"}, {"multiples", "Tmultiples"}}, {{"output", "T"}}, .cpu = tile_cpu),
+    OP("ReverseV2", {{"tensor", "T"}, {"axis", "Tidx"}}, {{"output", "T"}}, .cpu = reverse_cpu),
+    OP("Pad", {{"input", "T"}, {"paddings", "Tpaddings"}}, {{"output", "T"}}, .cpu = pad_cpu),
+    OP("PadV2", {{"input", "T"}, {"paddings", "Tpaddings"}, {"constant_values", "T"}}, {{"output", "T"}},
+       .cpu = pad_cpu),
+    NULL,
+};

@@ -1,33 +1,113 @@
-/* Random numbers that are a function of their seed, and equal to TensorFlow's on a CPU. */
+/* Random numbers, equal to TensorFlow's on a CPU wherever the graph gives a seed. */
 #include "graph/ops/ops.h"
 #include "kernels/philox.h"
 
-static int fill(struct op_call *call, enum distribution distribution) {
-    const struct tensor *seed = call->in[1];
-    struct shape shape;
-    if (tensor_to_shape(call->in[0], &shape, call->err) < 0)
+enum { PHILOX = 1, ANY_ALGORITHM = 3, BLOCKS_PER_ELEMENT = 256 };
+
+/* An op that draws integers has their bounds as its last two inputs. */
+static int draw(struct op_call *call, struct shape shape, struct philox_stream stream) {
+    struct philox_request request = {*(const enum distribution *)call->op->detail, stream};
+    enum dtype dtype = (enum dtype)node_integer(call->node, "dtype", ATTR_DTYPE, DTYPE_FLOAT32);
+    size_t last = call->node->input_count - 1;
+    if (request.distribution == DISTRIBUTION_INTEGER) {
+        int64_t end;
+        if (op_integer(call, last - 1, &request.least) < 0 || op_integer(call, last, &end) < 0)
+            return -1;
+        if (end <= request.least && shape_count(&shape))
+            return error_set(call->err, NULL, "the upper bound must be above the lower one");
+        request.range = (uint64_t)end - (uint64_t)request.least;
+        dtype = call->in[last]->dtype;
+    } else if (dtype != DTYPE_FLOAT32 && dtype != DTYPE_FLOAT64) {
+        return error_set(call->err, NULL, "%s random numbers are not supported", dtype_name(dtype));
+    }
+    if (!op_output(call, 0, dtype, shape))
         return -1;
+    philox_draw(call->cpu, &request, call->out);
+    return 0;
+}
+
+/* TensorFlow's kernel sets aside a stretch of its stream at each run. Without a seed it picks one by chance; we take
+ * the session's. */
+static int stateful_cpu(struct op_call *call) {
+    uint64_t key = (uint64_t)node_integer(call->node, "seed", ATTR_INT, 0);
+    uint64_t lane = (uint64_t)node_integer(call->node, "seed2", ATTR_INT, 0);
+    struct shape shape;
+    if (op_shape_input(call, 0, &shape) < 0)
+        return -1;
+    if (!key && !lane)
+        return draw(call, shape, (struct philox_stream){call->entropy, {0, call->run}});
+    return draw(call, shape, (struct philox_stream){key, {call->run * shape_count(&shape) * BLOCKS_PER_ELEMENT, lane}});
+}
+
+static int read_seed(struct op_call *call, size_t input, struct philox_stream *stream) {
+    const struct tensor *seed = call->in[input];
     if (!tensor_is_integer(seed) || !shape_equal(&seed->shape, &SHAPE_VECTOR(2)))
         return error_set(call->err, NULL, "the seed must be two integers");
-    if (node_integer(call->node, "dtype", ATTR_DTYPE, DTYPE_FLOAT32) != DTYPE_FLOAT32)
-        return error_set(call->err, NULL, "only float32 random numbers are supported");
-    struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, shape);
-    uint64_t words[2] = {(uint64_t)tensor_integer_at(seed, 0), (uint64_t)tensor_integer_at(seed, 1)};
-    if (out)
-        philox_fill(call->cpu, distribution, words, tensor_count(out), out->f32);
-    return out ? 0 : -1;
+    *stream = philox_scramble((uint64_t[]){(uint64_t)tensor_integer_at(seed, 0), (uint64_t)tensor_integer_at(seed, 1)});
+    return 0;
 }
 
-#define RANDOM_SIGNATURE .inputs = {{"shape", "T"}, {"seed", "Tseed"}}, .outputs = {{"output", "dtype", DTYPE_FLOAT32}}
-
-static int uniform_cpu(struct op_call *call) {
-    return fill(call, DISTRIBUTION_UNIFORM);
+static int seeded_cpu(struct op_call *call) {
+    struct philox_stream stream;
+    struct shape shape;
+    return op_shape_input(call, 0, &shape) < 0 || read_seed(call, 1, &stream) < 0 ? -1 : draw(call, shape, stream);
 }
 
-const struct op_def op_random_uniform = {.name = "StatelessRandomUniform", RANDOM_SIGNATURE, .cpu = uniform_cpu};
-
-static int normal_cpu(struct op_call *call) {
-    return fill(call, DISTRIBUTION_NORMAL);
+static int keyed_cpu(struct op_call *call) {
+    enum { KEY = 1, COUNTER, ALGORITHM };
+    struct shape shape;
+    int64_t algorithm;
+    if (op_shape_input(call, 0, &shape) < 0 || op_expect_shape(call, KEY, &SHAPE_VECTOR(1)) < 0 ||
+        op_expect_shape(call, COUNTER, &SHAPE_VECTOR(2)) < 0 || op_integer(call, ALGORITHM, &algorithm) < 0)
+        return -1;
+    if (algorithm != PHILOX && algorithm != ANY_ALGORITHM)
+        return error_set(call->err, NULL, "only the Philox generator is supported");
+    const uint64_t *key = call->in[KEY]->data, *counter = call->in[COUNTER]->data;
+    return draw(call, shape, (struct philox_stream){key[0], {counter[0], counter[1]}});
 }
 
-const struct op_def op_random_normal = {.name = "StatelessRandomNormal", RANDOM_SIGNATURE, .cpu = normal_cpu};
+/* The outputs are the key and counter, the algorithm, or all three. */
+static int generator_cpu(struct op_call *call) {
+    struct philox_stream stream;
+    if (call->output_count > 1 &&
+        (read_seed(call, 0, &stream) < 0 ||
+         !op_copy(call, 0, &(struct tensor){DTYPE_UINT64, SHAPE_VECTOR(1), .data = &stream.key}) ||
+         !op_copy(call, 1, &(struct tensor){DTYPE_UINT64, SHAPE_VECTOR(2), .data = stream.counter})))
+        return -1;
+    struct tensor algorithm = tensor_view(DTYPE_INT32, SHAPE_SCALAR, &(int32_t){PHILOX});
+    return call->output_count == 2 || op_copy(call, call->output_count - 1, &algorithm) ? 0 : -1;
+}
+
+/* clang-format off */
+#define DRAW(kernel, kind, type) \
+    .outputs = {{"output", type, DTYPE_FLOAT32}}, .cpu = (kernel), DETAIL(enum distribution, DISTRIBUTION_##kind)
+#define BOUNDS(type) {"minval", type}, {"maxval", type}
+#define KEY_AND_COUNTER {"key", NULL, DTYPE_UINT64}, {"counter", NULL, DTYPE_UINT64}
+#define ALG {"alg", NULL, DTYPE_INT32}
+#define STATEFUL(kind) {{"shape", "T"}}, .is_stateful = true, DRAW(stateful_cpu, kind, "dtype")
+#define SEEDED(kind, ...) {{"shape", "T"}, {"seed", "Tseed"}, __VA_ARGS__}, DRAW(seeded_cpu, kind, "dtype")
+#define KEYED(kind, ...) {{"shape", "Tshape"}, KEY_AND_COUNTER, ALG, __VA_ARGS__}, DRAW(keyed_cpu, kind, "dtype")
+/* clang-format on */
+
+const struct op_def op_random_uniform = {"StatelessRandomUniform", SEEDED(UNIFORM)};
+const struct op_def op_random_normal = {"StatelessRandomNormal", SEEDED(NORMAL)};
+const struct op_def op_random_integer = {"StatelessRandomUniformInt", SEEDED(INTEGER, BOUNDS("dtype"))};
+
+OP_FAMILY(RANDOM_OPS) = {
+    &op_random_uniform,
+    &op_random_normal,
+    &op_random_integer,
+    OP("StatelessTruncatedNormal", SEEDED(TRUNCATED)),
+    OP("StatelessRandomUniformV2", KEYED(UNIFORM)),
+    OP("StatelessRandomNormalV2", KEYED(NORMAL)),
+    OP("StatelessTruncatedNormalV2", KEYED(TRUNCATED)),
+    OP("StatelessRandomUniformIntV2", KEYED(INTEGER, BOUNDS("dtype"))),
+    OP("StatelessRandomGetKeyCounter", {{"seed", "Tseed"}}, {KEY_AND_COUNTER}, .cpu = generator_cpu),
+    OP("StatelessRandomGetKeyCounterAlg", {{"seed", "Tseed"}}, {KEY_AND_COUNTER, ALG}, .cpu = generator_cpu),
+    OP("StatelessRandomGetAlg", .outputs = {ALG}, .cpu = generator_cpu),
+    OP("RandomUniform", STATEFUL(UNIFORM)),
+    OP("RandomStandardNormal", STATEFUL(NORMAL)),
+    OP("TruncatedNormal", STATEFUL(TRUNCATED)),
+    OP("RandomUniformInt", {{"shape", "T"}, BOUNDS("Tout")}, .is_stateful = true, DRAW(stateful_cpu, INTEGER, "Tout")),
+    NULL,
+};

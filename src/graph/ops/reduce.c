@@ -1,68 +1,44 @@
-/* Sums over axes. */
-#include <inttypes.h>
-#include <string.h>
-
+/* Reductions over axes, and running totals along one. They add up in 64 bits. */
 #include "graph/builder.h"
+#include "graph/ops/indexing.h"
+#include "tensor/accumulate.h"
 #include "tensor/walk.h"
 
-/* The result's shape, with the reduced axes kept as 1 and as the node asks for it. */
-static int reduced_shapes(struct op_call *call, struct shape *kept, struct shape *result) {
-    const struct shape *shape = &call->in[0]->shape;
-    const struct tensor *axes = call->in[1];
-    bool reduced[SHAPE_MAX_RANK] = {0}, keep_dims = node_integer(call->node, "keep_dims", ATTR_BOOL, false);
-    if (!tensor_is_integer(axes))
-        return error_set(call->err, NULL, "the axes must be integers");
-    for (size_t i = 0; i < tensor_count(axes); i++) {
-        int64_t axis = tensor_integer_at(axes, i);
-        if (axis < -shape->rank || axis >= shape->rank)
-            return error_set(call->err, NULL, "shape %s has no axis %" PRId64, shape_format(shape).text, axis);
-        reduced[axis < 0 ? axis + shape->rank : axis] = true;
-    }
-    *kept = *shape;
-    *result = SHAPE_SCALAR;
-    for (int axis = 0; axis < shape->rank; axis++) {
-        kept->dims[axis] = reduced[axis] ? 1 : shape->dims[axis];
-        if (keep_dims || !reduced[axis])
-            result->dims[result->rank++] = kept->dims[axis];
-    }
-    return 0;
+/* `count` accumulators in scratch memory; their data is NULL on failure. */
+static struct tensor start_totals(struct op_call *call, size_t count) {
+    const struct tensor *x = call->in[0];
+    struct tensor totals = tensor_view(tensor_is_real(x) ? DTYPE_FLOAT64 : DTYPE_INT64, SHAPE_VECTOR(count),
+                                       op_scratch(call, count, sizeof(double)));
+    if (totals.data)
+        accumulate_start(*(const enum fold *)call->op->detail, &totals, x->dtype);
+    return totals;
 }
 
-static double row_total(const float *x, size_t count) {
-    enum { CHAINS = 4 }; /* independent sums hide the latency of an addition */
-    double sums[CHAINS] = {0};
-    size_t at = 0;
-    for (; at + CHAINS <= count; at += CHAINS)
-        for (size_t chain = 0; chain < CHAINS; chain++)
-            sums[chain] += x[at + chain];
-    for (; at < count; at++)
-        sums[0] += x[at];
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+static void store_total(struct tensor *out, size_t at, const struct tensor *totals, size_t from, size_t divisor) {
+    if (totals->dtype == DTYPE_FLOAT64)
+        tensor_set_real(out, at, totals->f64[from] / (double)divisor);
+    else
+        tensor_set_integer(out, at, divisor ? totals->i64[from] / (int64_t)divisor : 0);
 }
 
-static int sum_cpu(struct op_call *call) {
+static int reduce_cpu(struct op_call *call) {
     const struct tensor *x = call->in[0];
     struct shape kept, shape;
-    struct tensor *out = reduced_shapes(call, &kept, &shape) < 0 ? NULL : op_output(call, 0, DTYPE_FLOAT32, shape);
-    if (!out)
+    if (op_expect_number(call, 0) < 0 || reduced_shapes(call, &x->shape, 1, &kept, &shape) < 0)
         return -1;
+    struct tensor *out = op_output(call, 0, x->dtype, shape);
+    if (!out || shape_equal(&kept, &x->shape))
+        return out ? tensor_copy(out, &(struct tensor){x->dtype, shape, .data = x->data}, call->err) : -1;
     size_t count = tensor_count(out);
-    if (shape_equal(&kept, &x->shape)) {
-        memcpy(out->f32, x->f32, tensor_bytes(x));
-        return 0;
-    }
-    double *sums = op_scratch(call, count, sizeof *sums);
-    if (!sums)
+    struct tensor totals = start_totals(call, count);
+    if (!totals.data)
         return -1;
-    memset(sums, 0, count * sizeof *sums);
-    for (struct walk w = walk_start(&x->shape, &kept, &x->shape); w.more; walk_next(&w)) {
-        if (!w.step[0])
-            sums[w.offset[0]] += row_total(x->f32 + w.position, w.length);
-        for (size_t i = 0; w.step[0] && i < w.length; i++)
-            sums[w.offset[0] + i] += x->f32[w.position + i];
-    }
+    for (struct walk w = walk_start(&x->shape, &kept, &x->shape); w.more; walk_next(&w))
+        accumulate(*(const enum fold *)call->op->detail, (struct element_run){&totals, w.offset[0], w.step[0]},
+                   (struct element_run){x, w.position, 1}, w.length);
+    size_t divisor = call->op == &op_mean && count ? tensor_count(x) / count : 1;
     for (size_t i = 0; i < count; i++)
-        out->f32[i] = (float)sums[i];
+        store_total(out, i, &totals, i, divisor);
     return 0;
 }
 
@@ -71,10 +47,10 @@ static void sum_gradient(struct gradient_call *g) {
     struct builder *b = g->builder;
     struct port kept = g->dy;
     if (!node_integer(&g->node, "keep_dims", ATTR_BOOL, false)) {
-        const struct attr *value = node_attr(&b->graph->nodes[g->x[1].node], "value", ATTR_TENSOR);
+        const struct tensor *value = node_constant(&b->graph->nodes[g->x[1].node]);
         int64_t previous = -1;
-        for (size_t i = 0; value && i < tensor_count(value->tensor); i++) {
-            int64_t axis = tensor_integer_at(value->tensor, i);
+        for (size_t i = 0; value && i < tensor_count(value); i++) {
+            int64_t axis = tensor_integer_at(value, i);
             if (axis <= previous)
                 return;
             kept = build_binary(b, &op_expand_dims, kept, build_int64(b, previous = axis));
@@ -85,10 +61,64 @@ static void sum_gradient(struct gradient_call *g) {
     g->dx[0] = build_binary(b, &op_broadcast_to, kept, build_unary(b, &op_shape, g->x[0]));
 }
 
-const struct op_def op_sum = {
-    .name = "Sum",
-    .inputs = {{"input", "T", DTYPE_FLOAT32}, {"reduction_indices", "Tidx"}},
-    .outputs = {{"output", "T"}},
-    .cpu = sum_cpu,
-    .gradient = sum_gradient,
+#define REDUCTION(kind)                                                                                                \
+    {{"input", "T"}, {"reduction_indices", "Tidx"}}, {{"output", "T"}}, .cpu = reduce_cpu, DETAIL(enum fold, kind)
+#define TRUTH_REDUCTION(kind)                                                                                          \
+    {{"input", NULL, DTYPE_BOOL}, {"reduction_indices", "Tidx"}}, {{"output", NULL, DTYPE_BOOL}},                      \
+        .cpu = reduce_cpu, DETAIL(enum fold, kind)
+
+const struct op_def op_sum = {"Sum", REDUCTION(FOLD_ADD), .gradient = sum_gradient};
+const struct op_def op_mean = {"Mean", REDUCTION(FOLD_ADD)};
+
+static int running_total_cpu(struct op_call *call) {
+    const struct tensor *x = call->in[0];
+    bool exclusive = node_flag(call->node, "exclusive"), reverse = node_flag(call->node, "reverse");
+    int axis = op_expect_number(call, 0) < 0 ? -1 : op_axis_input(call, 1, x->shape.rank);
+    if (axis < 0 || !op_output(call, 0, x->dtype, x->shape))
+        return -1;
+    size_t length = (size_t)x->shape.dims[axis], inner = shape_span(&x->shape, axis + 1, x->shape.rank);
+    for (size_t first = 0, count = tensor_count(x); first < count; first += length * inner) {
+        struct tensor totals = start_totals(call, inner);
+        if (!totals.data)
+            return -1;
+        for (size_t k = 0; k < length; k++) {
+            size_t at = first + (reverse ? length - 1 - k : k) * inner;
+            for (size_t i = 0; exclusive && i < inner; i++)
+                store_total(call->out, at + i, &totals, i, 1);
+            accumulate(*(const enum fold *)call->op->detail, (struct element_run){&totals, 0, 1},
+                       (struct element_run){x, at, 1}, inner);
+            for (size_t i = 0; !exclusive && i < inner; i++)
+                store_total(call->out, at + i, &totals, i, 1);
+        }
+    }
+    return 0;
+}
+
+#define RUNNING(kind) {{"x", "T"}, {"axis", "Tidx"}}, {{"out", "T"}}, .cpu = running_total_cpu, DETAIL(enum fold, kind)
+
+static int l2_loss_cpu(struct op_call *call) {
+    const struct tensor *x = call->in[0];
+    double sum = 0;
+    if (op_expect_real(call, 0) < 0 || !op_output(call, 0, x->dtype, SHAPE_SCALAR))
+        return -1;
+    for (size_t i = 0, count = tensor_count(x); i < count; i++) {
+        double value = x->dtype == DTYPE_FLOAT32 ? x->f32[i] : x->f64[i];
+        sum += value * value;
+    }
+    tensor_set_real(call->out, 0, sum / 2);
+    return 0;
+}
+
+OP_FAMILY(REDUCE_OPS) = {
+    &op_sum,
+    &op_mean,
+    OP("Prod", REDUCTION(FOLD_MULTIPLY)),
+    OP("Max", REDUCTION(FOLD_MAXIMUM)),
+    OP("Min", REDUCTION(FOLD_MINIMUM)),
+    OP("Any", TRUTH_REDUCTION(FOLD_MAXIMUM)),
+    OP("All", TRUTH_REDUCTION(FOLD_MINIMUM)),
+    OP("Cumsum", RUNNING(FOLD_ADD)),
+    OP("Cumprod", RUNNING(FOLD_MULTIPLY)),
+    OP("L2Loss", {{"t", "T"}}, {{"output", "T"}}, .cpu = l2_loss_cpu),
+    NULL,
 };

@@ -1,52 +1,26 @@
 #include "base/text.h"
 #include "graph/ops/ops.h"
 
-static const struct op_def *const OPS[] = {
-    &op_add,
-    &op_apply_adam,
-    &op_assign,
-    &op_assign_add,
-    &op_broadcast_gradient_args,
-    &op_broadcast_to,
-    &op_cast,
-    &op_const,
-    &op_divide,
-    &op_exact_loss,
-    &op_exp,
-    &op_expand_dims,
-    &op_identity,
-    &op_matmul,
-    &op_multiply,
-    &op_negate,
-    &op_no_op,
-    &op_pack,
-    &op_placeholder,
-    &op_placeholder_with_default,
-    &op_random_normal,
-    &op_random_uniform,
-    &op_relu,
-    &op_relu_grad,
-    &op_reshape,
-    &op_restore,
-    &op_save,
-    &op_shape,
-    &op_sigmoid,
-    &op_softplus,
-    &op_sparse_matmul,
-    &op_sparse_to_dense,
-    &op_square,
-    &op_subtract,
-    &op_sum,
-    &op_variable,
+static OP_FAMILY(FUSED_OPS) = {&op_exact_loss, NULL};
+
+static const struct op_def *const *const FAMILIES[] = {
+    SOURCE_OPS,     CONTROL_OPS,  VARIABLE_OPS, OPTIMIZER_OPS, SHAPE_OPS,  FILL_OPS,         LAYOUT_OPS, SLICE_OPS,
+    JOIN_OPS,       DIAGONAL_OPS, GATHER_OPS,   SCATTER_OPS,   SEARCH_OPS, BINARY_OPS,       LOGIC_OPS,  UNARY_OPS,
+    ACTIVATION_OPS, SOFTMAX_OPS,  REDUCE_OPS,   MATMUL_OPS,    SPARSE_OPS, SPARSE_ORDER_OPS, RANDOM_OPS, FUSED_OPS,
 };
 
 const struct op_def *op_at(size_t index) {
-    return index < COUNT_OF(OPS) ? OPS[index] : NULL;
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+        for (const struct op_def *const *op = FAMILIES[i]; *op; op++)
+            if (index-- == 0)
+                return *op;
+    return NULL;
 }
 
 const struct op_def *op_find(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(OPS); i++)
-        if (text_equal(OPS[i]->name, name))
-            return OPS[i];
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+        for (const struct op_def *const *op = FAMILIES[i]; *op; op++)
+            if ((*op)->name[0] == name[0] && text_equal((*op)->name, name))
+                return *op;
     return NULL;
 }

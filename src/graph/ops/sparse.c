@@ -1,22 +1,59 @@
-/* Standard ops on sparse matrices. */
+/* Ops that combine a sparse tensor with a dense one, or make a dense one of it. */
 #include "graph/builder.h"
+#include "graph/ops/arithmetic.h"
+#include "graph/ops/entries.h"
 #include "graph/ops/sparse_input.h"
 #include "kernels/products.h"
+#include "tensor/accumulate.h"
+#include "tensor/window.h"
+
+enum { INDICES, VALUES, SHAPE, DENSE };
+
+static int multiply_doubles(struct op_call *call, bool transposed, const struct tensor *b) {
+    struct entries a;
+    if (tensor_spell_out_pattern(call->in[INDICES], call->err) < 0 || entries_read(call, INDICES, &a) < 0)
+        return -1;
+    if (a.shape.rank != 2 || a.shape.dims[!transposed] != b->shape.dims[0])
+        return op_mismatch(call, &a.shape, &b->shape);
+    size_t width = (size_t)b->shape.dims[1];
+    if (!op_zeros(call, 0, DTYPE_FLOAT64, SHAPE_MATRIX(a.shape.dims[transposed], width)))
+        return -1;
+    for (size_t i = 0; i < a.picks.count; i++) {
+        size_t row = (size_t)tensor_integer_at(call->in[INDICES], 2 * i + transposed);
+        size_t column = (size_t)tensor_integer_at(call->in[INDICES], 2 * i + !transposed);
+        for (size_t k = 0; k < width; k++)
+            call->out->f64[row * width + k] += a.values->f64[i] * b->f64[column * width + k];
+    }
+    return 0;
+}
+
+/* Point `matrix` at its transpose, in scratch memory. */
+static int transpose(struct op_call *call, struct tensor *matrix) {
+    struct tensor original = *matrix;
+    matrix->shape = SHAPE_MATRIX(original.shape.dims[1], original.shape.dims[0]);
+    if (!(matrix->data = op_scratch(call, tensor_bytes(matrix), 1)))
+        return -1;
+    struct window target = window_of(matrix), source = {&original, .steps = {1, original.shape.dims[1]}};
+    window_copy(&target, &source, 2, matrix->shape.dims);
+    return 0;
+}
 
 static int sparse_matmul_cpu(struct op_call *call) {
-    const struct tensor *b = call->in[3];
+    struct tensor b = tensor_borrow(call->in[DENSE]);
+    bool transposed = node_flag(call->node, "adjoint_a");
     struct csr a;
-    if (node_integer(call->node, "adjoint_b", ATTR_BOOL, false))
-        return error_set(call->err, NULL, "a transposed dense operand is not supported");
-    if (op_expect_rank(call, 3, 2) < 0 ||
-        sparse_input_read(call, (struct sparse_input){0, 1, 2}, node_integer(call->node, "adjoint_a", ATTR_BOOL, false),
-                          &a) < 0)
+    if (op_expect_real(call, DENSE) < 0 || op_expect_rank(call, DENSE, 2) < 0 ||
+        (node_flag(call->node, "adjoint_b") && transpose(call, &b) < 0))
         return -1;
-    if (a.columns != b->shape.dims[0])
-        return op_mismatch(call, &SHAPE_MATRIX(a.rows, a.columns), &b->shape);
-    struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, SHAPE_MATRIX(a.rows, b->shape.dims[1]));
-    if (out)
-        sparse_multiply(call->cpu, &a, b->f32, (size_t)b->shape.dims[1], out->f32);
+    if (b.dtype == DTYPE_FLOAT64)
+        return multiply_doubles(call, transposed, &b);
+    if (sparse_input_read(call, (struct sparse_input){INDICES, VALUES, SHAPE}, transposed, &a) < 0)
+        return -1;
+    if (a.columns != b.shape.dims[0])
+        return op_mismatch(call, &SHAPE_MATRIX(a.rows, a.columns), &b.shape);
+    struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, SHAPE_MATRIX(a.rows, b.shape.dims[1]));
+    if (out && tensor_count(out))
+        sparse_multiply(call->cpu, &a, b.f32, (size_t)b.shape.dims[1], out->f32);
     return out ? 0 : -1;
 }
 
@@ -28,7 +65,7 @@ static void sparse_matmul_gradient(struct gradient_call *g) {
 const struct op_def op_sparse_matmul = {
     .name = "SparseTensorDenseMatMul",
     .inputs = {{"a_indices", "Tindices", .takes_pattern = true},
-               {"a_values", "T", DTYPE_FLOAT32},
+               {"a_values", "T"},
                {"a_shape", NULL, DTYPE_INT64},
                {"b", "T"}},
     .outputs = {{"product", "T"}},
@@ -37,29 +74,109 @@ const struct op_def op_sparse_matmul = {
     .gradient = sparse_matmul_gradient,
 };
 
-static int sparse_to_dense_cpu(struct op_call *call) {
-    struct csr a;
-    if (op_expect_rank(call, 3, 0) < 0 ||
-        sparse_input_read(call, (struct sparse_input){.indices = 0, .shape = 1, .values = 2}, false, &a) < 0)
-        return -1;
-    struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, SHAPE_MATRIX(a.rows, a.columns));
-    for (int32_t row = 0; out && row < a.rows; row++) {
-        float *cells = out->f32 + (size_t)row * (size_t)a.columns;
-        for (int32_t column = 0; column < a.columns; column++)
-            cells[column] = call->in[3]->f32[0];
-        for (int64_t at = a.row_start[row]; at < a.row_start[row + 1]; at++)
-            cells[a.column[at]] = a.value[at];
+/* The values may be one scalar for all. */
+static int spread(struct op_call *call, enum fold fold, const struct picks *picks, const struct tensor *values) {
+    for (size_t i = 0; i < picks->count; i++) {
+        int64_t offset = picks_offset(call, picks, i);
+        if (offset < 0)
+            return -1;
+        accumulate(fold, (struct element_run){call->out, (size_t)offset, 1},
+                   (struct element_run){values, values->shape.rank ? i : 0, 1}, 1);
     }
-    return out ? 0 : -1;
+    return 0;
+}
+
+static int sparse_to_dense_cpu(struct op_call *call) {
+    enum { DENSE_SHAPE = 1, ENTRIES, DEFAULT };
+    const struct tensor *values = call->in[ENTRIES];
+    struct shape shape;
+    struct picks picks;
+    if (op_shape_input(call, DENSE_SHAPE, &shape) < 0 || op_expect_rank(call, DEFAULT, 0) < 0 ||
+        picks_read(call, INDICES, &shape, call->in[INDICES]->shape.rank > 1, &picks) < 0)
+        return -1;
+    if (picks.depth != shape.rank || picks.shape.rank > 1 || !shape.rank)
+        return op_mismatch(call, &call->in[INDICES]->shape, &shape);
+    if ((values->shape.rank && op_expect_shape(call, ENTRIES, &SHAPE_VECTOR(picks.count)) < 0) ||
+        !op_output(call, 0, values->dtype, shape))
+        return -1;
+    accumulate(FOLD_REPLACE, (struct element_run){call->out, 0, 1}, (struct element_run){call->in[DEFAULT], 0, 0},
+               shape_count(&shape));
+    return spread(call, FOLD_REPLACE, &picks, values);
 }
 
 const struct op_def op_sparse_to_dense = {
     .name = "SparseToDense",
-    .inputs = {{"sparse_indices", "Tindices", .takes_pattern = true},
+    .inputs = {{"sparse_indices", "Tindices"},
                {"output_shape", "Tindices"},
-               {"sparse_values", "T", DTYPE_FLOAT32},
+               {"sparse_values", "T"},
                {"default_value", "T"}},
     .outputs = {{"dense", "T"}},
     .cpu = sparse_to_dense_cpu,
-    .release_state = sparse_input_release,
+};
+
+static int add_to_dense_cpu(struct op_call *call) {
+    struct entries a;
+    if (entries_read(call, INDICES, &a) < 0 || op_expect_shape(call, DENSE, &a.shape) < 0 ||
+        !op_copy(call, 0, call->in[DENSE]))
+        return -1;
+    return spread(call, FOLD_ADD, &a.picks, a.values);
+}
+
+/* Where an entry falls in a tensor that broadcasts to the sparse one's shape. */
+static size_t broadcast_position(const struct entries *a, size_t entry, const struct shape *smaller) {
+    size_t position = 0, first = (entry + 1) * (size_t)a->shape.rank - (size_t)smaller->rank;
+    for (int axis = 0; axis < smaller->rank; axis++)
+        if (smaller->dims[axis] != 1)
+            position = position * (size_t)smaller->dims[axis] +
+                       (size_t)tensor_integer_at(a->picks.indices, first + (size_t)axis);
+    return position;
+}
+
+/* The `detail` is the dense op to apply at each entry. */
+static int with_dense_cpu(struct op_call *call) {
+    const struct tensor *dense = call->in[DENSE];
+    const struct op_def *arithmetic = call->op->detail;
+    struct entries a;
+    struct shape joined;
+    if (entries_read(call, INDICES, &a) < 0)
+        return -1;
+    if (!shape_broadcast(&a.shape, &dense->shape, &joined) || !shape_equal(&joined, &a.shape))
+        return op_mismatch(call, &a.shape, &dense->shape);
+    struct tensor met = tensor_view(dense->dtype, a.values->shape, op_scratch(call, tensor_bytes(a.values), 1));
+    if (!met.data)
+        return -1;
+    for (size_t i = 0; i < a.picks.count; i++)
+        accumulate(FOLD_REPLACE, (struct element_run){&met, i, 1},
+                   (struct element_run){dense, broadcast_position(&a, i, &dense->shape), 1}, 1);
+    return binary_apply(call, arithmetic->detail, a.values, &met);
+}
+
+static int reduce_sum_cpu(struct op_call *call) {
+    enum { AXES = 3 };
+    struct entries a;
+    struct shape kept, shape;
+    if (entries_read(call, INDICES, &a) < 0 || reduced_shapes(call, &a.shape, AXES, &kept, &shape) < 0 ||
+        !op_zeros(call, 0, a.values->dtype, shape))
+        return -1;
+    for (size_t i = 0; i < a.picks.count; i++)
+        accumulate(FOLD_ADD, (struct element_run){call->out, broadcast_position(&a, i, &kept), 1},
+                   (struct element_run){a.values, i, 1}, 1);
+    return 0;
+}
+
+#define WITH_DENSE(op)                                                                                                 \
+    {{"sp_indices"}, {"sp_values", "T"}, {"sp_shape"}, {"dense", "T"}}, {{"output", "T"}}, .cpu = with_dense_cpu,      \
+                                                                                           .detail = &(op)
+
+OP_FAMILY(SPARSE_OPS) = {
+    &op_sparse_matmul,
+    &op_sparse_to_dense,
+    OP("SparseTensorDenseAdd", {{"a_indices", "Tindices"}, {"a_values", "T"}, {"a_shape", "Tindices"}, {"b", "T"}},
+       {{"output", "T"}}, .cpu = add_to_dense_cpu),
+    OP("SparseDenseCwiseAdd", WITH_DENSE(op_add)),
+    OP("SparseDenseCwiseMul", WITH_DENSE(op_multiply)),
+    OP("SparseDenseCwiseDiv", WITH_DENSE(op_divide)),
+    OP("SparseReduceSum", {{"input_indices"}, {"input_values", "T"}, {"input_shape"}, {"reduction_axes"}},
+       {{"output", "T"}}, .cpu = reduce_sum_cpu),
+    NULL,
 };

@@ -1,115 +1,133 @@
-/* Functions of one float32 tensor, element by element. */
+/* Functions of one tensor, element by element, with the ops that TensorFlow has for their gradients. */
 #include <math.h>
 
 #include "graph/builder.h"
-#include "kernels/elementwise.h"
+#include "graph/ops/arithmetic.h"
+#include "tensor/element.h"
 
-static int combine(struct op_call *call, enum binary_kind kind, struct operand other) {
-    const struct tensor *x = call->in[0];
-    struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, x->shape);
-    if (out)
-        elementwise_binary(call->cpu, kind, tensor_count(x), (struct operand){x->f32, false}, other, out->f32);
-    return out ? 0 : -1;
-}
-
-static int map(struct op_call *call, float (*function)(float)) {
-    const struct tensor *x = call->in[0];
-    struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, x->shape);
-    if (out)
-        elementwise_map(call->cpu, function, tensor_count(x), x->f32, out->f32);
-    return out ? 0 : -1;
-}
-
-static void chain(struct gradient_call *g, struct port slope) {
-    g->dx[0] = build_binary(g->builder, &op_multiply, g->dy, slope);
-}
-
-#define MATH_SIGNATURE .inputs = {{"x", "T", DTYPE_FLOAT32}}, .outputs = {{"y", "T"}}
-#define ACTIVATION_SIGNATURE .inputs = {{"features", "T", DTYPE_FLOAT32}}, .outputs = {{"activations", "T"}}
+#define SIGNATURE                                                                                                      \
+    {{"x", "T"}}, {                                                                                                    \
+        { "y", "T" }                                                                                                   \
+    }
+#define GRADIENT_SIGNATURE                                                                                             \
+    {{"y", "T"}, {"dy", "T"}}, {                                                                                       \
+        { "z", "T" }                                                                                                   \
+    }
 
 static int negate_cpu(struct op_call *call) {
-    return combine(call, BINARY_MULTIPLY, (struct operand){&(float){-1}, true});
+    return binary_apply_constant(call, op_multiply.detail, -1);
 }
 
 static void negate_gradient(struct gradient_call *g) {
     g->dx[0] = build_unary(g->builder, &op_negate, g->dy);
 }
 
-const struct op_def op_negate = {.name = "Neg", MATH_SIGNATURE, .cpu = negate_cpu, .gradient = negate_gradient};
+const struct op_def op_negate = {"Neg", SIGNATURE, .cpu = negate_cpu, .gradient = negate_gradient};
 
 static int square_cpu(struct op_call *call) {
-    return combine(call, BINARY_MULTIPLY, (struct operand){call->in[0]->f32, false});
+    return binary_apply(call, op_multiply.detail, call->in[0], call->in[0]);
 }
 
 static void square_gradient(struct gradient_call *g) {
-    chain(g, build_scaled(g->builder, 2, g->x[0]));
+    gradient_chain(g, build_scaled(g->builder, 2, g->x[0]));
 }
 
-const struct op_def op_square = {.name = "Square", MATH_SIGNATURE, .cpu = square_cpu, .gradient = square_gradient};
-
-static int exp_cpu(struct op_call *call) {
-    return map(call, expf);
-}
+const struct op_def op_square = {"Square", SIGNATURE, .cpu = square_cpu, .gradient = square_gradient};
 
 static void exp_gradient(struct gradient_call *g) {
-    chain(g, g->y);
+    gradient_chain(g, g->y);
 }
 
-const struct op_def op_exp = {.name = "Exp", MATH_SIGNATURE, .cpu = exp_cpu, .gradient = exp_gradient};
+const struct op_def op_exp = {"Exp", SIGNATURE, UNARY_RULE(exp), .gradient = exp_gradient};
+const struct op_def op_log = {"Log", SIGNATURE, UNARY_RULE(log)};
+const struct op_def op_sqrt = {"Sqrt", SIGNATURE, UNARY_RULE(sqrt)};
+const struct op_def op_floor = {"Floor", SIGNATURE, UNARY_RULE(floor)};
 
-static int relu_cpu(struct op_call *call) {
-    return combine(call, BINARY_MAXIMUM, (struct operand){&(float){0}, true});
+static double sqrt_slope(double y, double dy) {
+    return 0.5 * dy / y;
 }
 
-static void relu_gradient(struct gradient_call *g) {
-    g->dx[0] = build_binary(g->builder, &op_relu_grad, g->dy, g->y);
+static double inverse_root(double x) {
+    return 1 / sqrt(x);
 }
 
-const struct op_def op_relu = {.name = "Relu", ACTIVATION_SIGNATURE, .cpu = relu_cpu, .gradient = relu_gradient};
+const struct op_def op_rsqrt = {"Rsqrt", SIGNATURE, UNARY_RULE(inverse_root)};
 
-static int relu_grad_cpu(struct op_call *call) {
-    if (!shape_equal(&call->in[0]->shape, &call->in[1]->shape))
-        return op_mismatch(call, &call->in[0]->shape, &call->in[1]->shape);
-    return combine(call, BINARY_WHERE_POSITIVE, (struct operand){call->in[1]->f32, false});
+static double inverse_root_slope(double y, double dy) {
+    return -0.5 * dy * y * y * y;
 }
 
-const struct op_def op_relu_grad = {
-    .name = "ReluGrad",
-    .inputs = {{"gradients", "T", DTYPE_FLOAT32}, {"features", "T"}},
-    .outputs = {{"backprops", "T"}},
-    .cpu = relu_grad_cpu,
-};
-
-static float sigmoid(float x) {
-    return 1 / (1 + expf(-x));
+static double reciprocal(double x) {
+    return 1 / x;
 }
 
-static int sigmoid_cpu(struct op_call *call) {
-    return map(call, sigmoid);
+static double reciprocal_slope(double y, double dy) {
+    return -dy * y * y;
 }
 
-static void sigmoid_gradient(struct gradient_call *g) {
-    struct builder *b = g->builder;
-    chain(g, build_binary(b, &op_multiply, g->y, build_binary(b, &op_subtract, build_float(b, 1), g->y)));
+static int64_t magnitude(int64_t x) {
+    return x < 0 ? (int64_t)(0 - (uint64_t)x) : x;
 }
 
-const struct op_def op_sigmoid = {.name = "Sigmoid", MATH_SIGNATURE, .cpu = sigmoid_cpu, .gradient = sigmoid_gradient};
-
-static float softplus(float x) {
-    return fmaxf(x, 0) + log1pf(expf(-fabsf(x)));
+static double sign(double x) {
+    return isnan(x) ? x : (x > 0) - (x < 0);
 }
 
-static int softplus_cpu(struct op_call *call) {
-    return map(call, softplus);
+static int64_t sign_of_integer(int64_t x) {
+    return (x > 0) - (x < 0);
 }
 
-static void softplus_gradient(struct gradient_call *g) {
-    chain(g, build_unary(g->builder, &op_sigmoid, g->x[0]));
+static int64_t unchanged(int64_t x) {
+    return x;
 }
 
-const struct op_def op_softplus = {
-    .name = "Softplus",
-    ACTIVATION_SIGNATURE,
-    .cpu = softplus_cpu,
-    .gradient = softplus_gradient,
+static int cast_cpu(struct op_call *call) {
+    const struct tensor *x = call->in[0];
+    enum dtype dtype = (enum dtype)node_integer(call->node, "DstT", ATTR_DTYPE, DTYPE_INVALID);
+    bool is_half = x->dtype == DTYPE_FLOAT16 || x->dtype == DTYPE_BFLOAT16;
+    struct tensor *out = !is_half && op_expect_number(call, 0) < 0 ? NULL : op_output(call, 0, dtype, x->shape);
+    if (!out)
+        return -1;
+    if (!tensor_is_number(out))
+        return error_set(call->err, NULL, "a cast to %s is not supported", dtype_name(dtype));
+    bool from_real = tensor_is_real(x) || (x->dtype == DTYPE_UINT64 && tensor_is_real(out));
+    for (size_t i = 0, count = tensor_count(x); i < count; i++) {
+        if (is_half)
+            tensor_set_real(out, i, (double)element_read(x->dtype, x->u8 + 2 * i).real);
+        else if (from_real)
+            tensor_set_real(out, i, tensor_real_at(x, i));
+        else
+            tensor_set_integer(out, i, tensor_integer_at(x, i));
+    }
+    return 0;
+}
+
+const struct op_def op_cast = {"Cast", {{"x", "SrcT"}}, {{"y", "DstT"}}, .cpu = cast_cpu};
+
+OP_FAMILY(UNARY_OPS) = {
+    &op_negate,
+    &op_square,
+    &op_exp,
+    &op_log,
+    &op_sqrt,
+    &op_rsqrt,
+    &op_floor,
+    &op_cast,
+    OP("Abs", SIGNATURE, UNARY_RULE(fabs, magnitude)),
+    OP("Sign", SIGNATURE, UNARY_RULE(sign, sign_of_integer)),
+    OP("Ceil", SIGNATURE, UNARY_RULE(ceil)),
+    OP("Round", SIGNATURE, UNARY_RULE(nearbyint, unchanged)),
+    OP("Rint", SIGNATURE, UNARY_RULE(nearbyint)),
+    OP("Reciprocal", SIGNATURE, UNARY_RULE(reciprocal)),
+    OP("Inv", SIGNATURE, UNARY_RULE(reciprocal)),
+    OP("Expm1", SIGNATURE, UNARY_RULE(expm1)),
+    OP("Log1p", SIGNATURE, UNARY_RULE(log1p)),
+    OP("Sin", SIGNATURE, UNARY_RULE(sin)),
+    OP("Cos", SIGNATURE, UNARY_RULE(cos)),
+    OP("Erf", SIGNATURE, UNARY_RULE(erf)),
+    OP("Erfc", SIGNATURE, UNARY_RULE(erfc)),
+    OP("SqrtGrad", GRADIENT_SIGNATURE, BINARY_RULE(sqrt_slope)),
+    OP("RsqrtGrad", GRADIENT_SIGNATURE, BINARY_RULE(inverse_root_slope)),
+    OP("ReciprocalGrad", GRADIENT_SIGNATURE, BINARY_RULE(reciprocal_slope)),
+    NULL,
 };

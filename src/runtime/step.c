@@ -1,0 +1,96 @@
+#include "base/memory.h"
+#include "base/text.h"
+#include "graph/ops/ops.h"
+#include "runtime/steps.h"
+
+static size_t first_of_type(const struct step *step, size_t index) {
+    const struct step_input *inputs = step->inputs;
+    const char *type = inputs[index].arg->type_attr;
+    if (type && index && inputs[index - 1].arg == inputs[index].arg)
+        return inputs[index - 1].same_type_as;
+    for (size_t i = 0; type && i < index; i++)
+        if (!inputs[i].arg->may_be_unset && inputs[i].arg->type_attr && text_equal(inputs[i].arg->type_attr, type))
+            return i;
+    return index;
+}
+
+static int connect_inputs(struct step *step, struct value *const *values, struct error *err) {
+    const struct node *node = step->node;
+    if (op_list_length(step->op, node->input_count) < 0)
+        return error_set(err, NULL, "node '%s' has %zu inputs, but %s takes %zu", node->name, node->input_count,
+                         node->op_name, op_input_count(step->op));
+    for (size_t i = 0; i < node->input_count; i++) {
+        struct step_input *input = &step->inputs[i];
+        *input = (struct step_input){values[i], op_input(step->op, node->input_count, i)};
+        input->same_type_as = first_of_type(step, i);
+        if (input->arg->is_variable && !values[i]->is_variable)
+            return error_set(err, NULL, "node '%s' updates '%s', which is not a variable", node->name, values[i]->name);
+        step->in[i] = values[i]->tensor;
+        step->steady &= values[i]->steady;
+        step->after_write |= values[i]->after_write || input->arg->is_variable;
+        step->life.may_die |= values[i]->life.may_die;
+    }
+    return 0;
+}
+
+static void connect_controls(struct step *step, const struct step_spec *spec) {
+    for (size_t i = 0; i < spec->after_count; i++) {
+        struct step *before = spec->after[i];
+        step->after_write |= before && before->after_write;
+        if (before && before->life.may_die) {
+            step->gates[step->gate_count++] = before;
+            step->steady &= before->steady;
+            step->life.may_die = true;
+        }
+    }
+}
+
+static void describe_outputs(struct step *step) {
+    const struct op_def *op = step->op;
+    const struct value *first = step->node->input_count ? step->inputs[0].value : NULL;
+    step->aliases =
+        first && (op->role == OP_SWITCH || op->inputs[0].is_variable || (op == &op_identity && first->is_resource));
+    for (size_t i = 0; i < step->output_count; i++) {
+        struct value *value = &step->outputs[i];
+        *value = step->aliases ? *first : (struct value){&step->out[i], step->node->name, value};
+        value->steady = step->steady;
+        value->after_write = step->after_write;
+        value->life.may_die = step->life.may_die || op->role == OP_SWITCH;
+        if (first && op->forwards)
+            value->owner = first->owner;
+    }
+}
+
+struct step *step_add(struct plan *plan, const struct step_spec *spec, struct error *err) {
+    struct arena *arena = &plan->storage;
+    size_t inputs = spec->node->input_count;
+    struct step *step = arena_array(arena, 1, sizeof *step, err);
+    if (!step)
+        return NULL;
+    *step = (struct step){spec->node,
+                          spec->op,
+                          spec->within,
+                          spec->entropy,
+                          .steady = !spec->op->is_stateful,
+                          .output_count = spec->output_count};
+    if (!(step->inputs = arena_array(arena, inputs, sizeof *step->inputs, err)) ||
+        !(step->in = arena_array(arena, inputs, sizeof(struct tensor *), err)) ||
+        !(step->changed = arena_array(arena, inputs, sizeof *step->changed, err)) ||
+        !(step->gates = arena_array(arena, spec->after_count, sizeof(struct step *), err)) ||
+        !(step->outputs = arena_array(arena, spec->output_count, sizeof *step->outputs, err)) ||
+        !(step->out = arena_array(arena, spec->output_count, sizeof *step->out, err)) ||
+        array_reserve(&plan->steps, &plan->step_capacity, plan->step_count + 1, sizeof(struct step *), err) < 0 ||
+        connect_inputs(step, spec->inputs, err) < 0)
+        return NULL;
+    connect_controls(step, spec);
+    describe_outputs(step);
+    return plan->steps[plan->step_count++] = step;
+}
+
+struct step *step_add_implied(struct plan *plan, const char *name, size_t input_count, struct step_spec spec,
+                              struct error *err) {
+    struct node node = {name, spec.op->name, spec.op, .input_count = input_count};
+    spec.node = arena_copy(&plan->storage, &node, 1, sizeof node, err);
+    spec.output_count = op_output_count(spec.op);
+    return spec.node ? step_add(plan, &spec, err) : NULL;
+}
