@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# setup.sh [lint|python]: install the missing dependencies with apt. Without an argument, those to build and test.
+# setup.sh [lint|python|mpi|slurm]: install the missing dependencies with apt. Without an argument, those to build and test.
 set -euo pipefail
 
 # PACKAGE:command:NAME or PACKAGE:library:PKG_CONFIG_NAME
@@ -15,8 +15,10 @@ build)
     ;;
 lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck) ;;
 python) needs=(python3-venv:package:python3-venv) ;;
+mpi) needs=(libopenmpi-dev:library:ompi-c openmpi-bin:command:mpirun) ;;
+slurm) needs=(munge:package:munge slurmctld:package:slurmctld slurmd:package:slurmd slurm-client:command:sbatch) ;;
 *)
-    echo "usage: setup.sh [lint|python]" >&2
+    echo "usage: setup.sh [lint|python|mpi|slurm]" >&2
     exit 2
     ;;
 esac
@@ -46,3 +48,10 @@ fi
 echo "installing ${missing[*]}" >&2
 "${as_root[@]}" apt-get update -qq || echo "warning: could not refresh every package list; trying those at hand" >&2
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+
+# The tests start Slurm for themselves. Debian enables a daemon as it installs it, which nobody asked for.
+for package in "${missing[@]}"; do
+    [[ $package == @(munge|slurmctld|slurmd) ]] || continue
+    "${as_root[@]}" update-rc.d "$package" disable 2>/dev/null || true
+    "${as_root[@]}" systemctl disable --now "$package" 2>/dev/null || true
+done
