@@ -51,7 +51,7 @@ endif
 
 programs: $(TOOL_SOURCES:src/tools/%.c=$(BIN)/%)
 	@:
-unit-tests: $(UNIT_SOURCES:test/unit/%.c=$(BUILD)/unit/%)
+unit-tests: $(UNIT_SOURCES:test/unit/%.c=$(BUILD)/unit/%) $(TOOL_SOURCES:src/tools/%.c=$(BUILD)/faulty/%)
 	@:
 
 # Rewritten only when the flags change, which then rebuilds everything.
@@ -91,7 +91,13 @@ $(BUILD)/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/test/unit/support.o $(LIBRARY)
 	mkdir -p $(@D)
 	$(LINK) -lcmocka
 
-TIDIED := $(LIBRARY_SOURCES) $(SIMD_SOURCES) $(TOOL_SOURCES) $(wildcard test/unit/*.c)
+# The programs again, for tests, with our own calls of these functions going through test/faults/faults.c.
+WRAPPED := write fsync rename renameat2 malloc calloc realloc posix_memalign vasprintf clock_gettime
+$(BUILD)/faulty/%: $(BUILD)/src/tools/%.o $(BUILD)/test/faults/faults.o $(LIBRARY)
+	mkdir -p $(@D)
+	$(LINK) $(WRAPPED:%=-Wl,--wrap=%) -Wl,--wrap=__vasprintf_chk,--strip-debug
+
+TIDIED := $(LIBRARY_SOURCES) $(SIMD_SOURCES) $(TOOL_SOURCES) $(wildcard test/unit/*.c test/faults/*.c)
 HEADERS := $(wildcard src/*/*.h src/*/*/*.h test/unit/*.h)
 lint-c: $(TIDIED:%.c=$(BUILD)/tidy/%.ok)
 	clang-format --dry-run -Werror $(TIDIED) $(HEADERS)

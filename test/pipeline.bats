@@ -160,7 +160,7 @@ stamps() {
     goal=$(($(values run global_step) + 3))
     gae pretrain DATA=g STEPS="$goal" RUN=run
     gae pretrain DATA=g STEPS="$goal" THREADS=1 RUN=whole
-    diff -r -x logs -x metrics.jsonl -x settings run whole
+    diff -r -x logs -x metrics.jsonl -x 'events.*' -x settings run whole
 }
 
 @test "make: the example in data/ trains" {

@@ -78,7 +78,7 @@ load helpers
     goal=$(($(values run global_step) + 5))
     train m run --steps "$goal"
     train m whole --steps "$goal" --threads 1
-    diff -r -x metrics.jsonl run whole
+    diff -r -x metrics.jsonl -x 'events.*' run whole
     holds run/metrics.jsonl "[.[].step] == [range(1; $goal + 1)]" --slurp
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -81,11 +82,19 @@ void workers_run(int parts, worker_task *task, void *context) {
             sched_yield();
 }
 
+static int limited_by(const char *variable, int cores) {
+    const char *text = getenv(variable);
+    int64_t limit;
+    return text && text_to_integer(text, &limit) && limit > 0 && limit < cores ? (int)limit : cores;
+}
+
 int workers_usable_cores(void) {
     cpu_set_t allowed;
-    int64_t asked;
-    const char *limit = getenv("OMP_NUM_THREADS");
     int cores =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : (int)sysconf(_SC_NPROCESSORS_ONLN);
-    return limit && text_to_integer(limit, &asked) && asked > 0 && asked < cores ? (int)asked : cores > 0 ? cores : 1;
+    int quota = cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup");
+    if (quota && quota < cores)
+        cores = quota;
+    /* A Slurm without a task plugin grants cores but binds no job to them. */
+    return cores > 0 ? limited_by("OMP_NUM_THREADS", limited_by("SLURM_CPUS_PER_TASK", cores)) : 1;
 }

@@ -10,6 +10,9 @@ enum { CPU_MOST_THREADS = 1024 };
 struct cpu {
     const struct kernel_set *kernels;
     int threads;
+    /* Zero unless several processes run the same step on the same values. See cpu_share. */
+    int rank, ranks;
+    void (*sum_over_ranks)(float *values, size_t count, double *total);
 };
 
 /* Take the fastest kernels that run here, or those named in GAE_SIMD. Zero `threads` means one per usable core. */
@@ -26,6 +29,30 @@ void cpu_run(int parts, worker_task *task, void *context);
 /* Where `part` starts among `count` items cut into `parts` even runs; `part` may equal `parts`. */
 static inline size_t cpu_part_start(size_t count, int part, int parts) {
     return count * (size_t)part / (size_t)parts;
+}
+
+/* A loss's kernel may divide its terms among the ranks: each runs `parts` parts, takes for each the share that
+ * cpu_share gives, leaves the others' shares zero, and ends with cpu_sum_shares. All must choose the same `parts`, and
+ * a term must not depend on who computes it. Any other kernel does all of its work on every rank, and must: one that
+ * only some ranks run, as those of the embeddings are, would wait for ever. */
+struct share {
+    int index, count;
+};
+
+static inline int cpu_ranks(const struct cpu *cpu) {
+    return cpu->ranks ? cpu->ranks : 1;
+}
+
+/* This rank's `part` as one of all ranks' parts, for cpu_part_start; `part` may equal `parts`. */
+static inline struct share cpu_share(const struct cpu *cpu, int part, int parts) {
+    return (struct share){cpu->rank * parts + part, cpu_ranks(cpu) * parts};
+}
+
+/* Replace `values` by their sums over the ranks, and return that of `total`. Not from within a task. */
+static inline double cpu_sum_shares(const struct cpu *cpu, float *values, size_t count, double total) {
+    if (cpu->sum_over_ranks)
+        cpu->sum_over_ranks(values, count, &total);
+    return total;
 }
 
 #endif

@@ -3,7 +3,8 @@
  *
  * A tile adds to the gradients of both its rows and its columns. So that threads need neither locks nor gradients of
  * their own, nodes are cut into two bands per thread, and the bands meet as in a round-robin tournament: in each
- * round every band belongs to one thread. */
+ * round every band belongs to one thread. The threads of all ranks play in one tournament, and the ranks then sum
+ * their gradients. */
 #include "kernels/exact_loss.h"
 
 #include <string.h>
@@ -15,6 +16,7 @@
 enum { PANEL_BYTES = 192 * 1024 };
 
 struct job {
+    const struct cpu *cpu;
     const struct kernel_set *kernels;
     const struct exact_loss *loss;
     size_t nodes, tiles, stride;
@@ -81,48 +83,63 @@ static double visit_bands(const struct job *job, int first, int second, int band
     return sum;
 }
 
-static void meet_own_bands(void *context, int part, int parts) {
-    struct job *job = context;
+static void pack_tiles(void *context, int part, int parts) {
+    const struct job *job = context;
     for (size_t tile = cpu_part_start(job->tiles, part, parts); tile < cpu_part_start(job->tiles, part + 1, parts);
          tile++)
         pack_tile(job, tile);
-    job->sums[part] = visit_bands(job, 2 * part, 2 * part, 2 * parts);
-    job->sums[part] += visit_bands(job, 2 * part + 1, 2 * part + 1, 2 * parts);
+}
+
+static void meet_own_bands(void *context, int part, int parts) {
+    struct job *job = context;
+    struct share own = cpu_share(job->cpu, part, parts);
+    job->sums[part] = visit_bands(job, 2 * own.index, 2 * own.index, 2 * own.count);
+    job->sums[part] += visit_bands(job, 2 * own.index + 1, 2 * own.index + 1, 2 * own.count);
 }
 
 /* The circle method: the last band stays put while the others rotate. */
 static void meet_other_band(void *context, int part, int parts) {
     struct job *job = context;
-    int rotating = 2 * parts - 1;
-    int one = (job->round + part) % rotating, other = part ? (job->round + rotating - part) % rotating : rotating;
-    job->sums[part] += visit_bands(job, MIN(one, other), MAX(one, other), 2 * parts);
+    struct share own = cpu_share(job->cpu, part, parts);
+    int rotating = 2 * own.count - 1, one = (job->round + own.index) % rotating;
+    int other = own.index ? (job->round + rotating - own.index) % rotating : rotating;
+    job->sums[part] += visit_bands(job, MIN(one, other), MAX(one, other), 2 * own.count);
+}
+
+/* Each pair counts in both orders. */
+static void unpack_gradient(void *context, int part, int parts) {
+    const struct job *job = context;
+    const struct exact_loss *loss = job->loss;
+    for (size_t row = cpu_part_start(job->nodes, part, parts); row < cpu_part_start(job->nodes, part + 1, parts); row++)
+        job->kernels->binary(BINARY_MULTIPLY, loss->width, (struct operand){job->gradient + row * job->stride, false},
+                             (struct operand){&(float){2}, true}, loss->gradient + row * loss->width);
+}
+
+static int32_t first_corrected_row(const struct job *job, int part, int parts) {
+    struct share own = cpu_share(job->cpu, part, parts);
+    return sparse_part_start(job->loss->target, own.index, own.count);
 }
 
 static void correct_rows(void *context, int part, int parts) {
     struct job *job = context;
     const struct exact_loss *loss = job->loss;
     struct csr slopes = *loss->target;
-    int32_t begin = sparse_part_start(&slopes, part, parts), end = sparse_part_start(&slopes, part + 1, parts);
+    int32_t begin = first_corrected_row(job, part, parts), end = first_corrected_row(job, part + 1, parts);
     size_t first = (size_t)slopes.row_start[begin], count = (size_t)slopes.row_start[end] - first;
     slopes.value = job->slopes;
     job->kernels->entry_scores(&slopes, begin, end, loss->z, loss->width, slopes.value);
     job->sums[part] +=
         job->kernels->edge_terms(count, loss->target->value + first, loss->positive_weight, slopes.value + first);
-
-    /* Each pair counts in both orders; so do the entries of a symmetric target. */
-    for (size_t row = (size_t)begin; row < (size_t)end; row++)
-        job->kernels->binary(BINARY_MULTIPLY, loss->width, (struct operand){job->gradient + row * job->stride, false},
-                             (struct operand){&(float){2}, true}, loss->gradient + row * loss->width);
-    if (slopes.symmetric)
+    if (slopes.symmetric) /* its entries count in both orders too */
         job->kernels->binary(BINARY_MULTIPLY, count, (struct operand){slopes.value + first, false},
                              (struct operand){&(float){2}, true}, slopes.value + first);
     job->kernels->sparse_rows(&slopes, begin, end, loss->z, loss->width, loss->gradient, true);
 }
 
-static void correct_columns(const struct job *job) {
+static void correct_columns(const struct job *job, int parts) {
     const struct csr *target = job->loss->target;
-    size_t width = job->loss->width;
-    for (size_t row = 0; row < job->nodes; row++)
+    size_t width = job->loss->width, end = (size_t)first_corrected_row(job, parts, parts);
+    for (size_t row = (size_t)first_corrected_row(job, 0, parts); row < end; row++)
         for (int64_t at = target->row_start[row]; at < target->row_start[row + 1]; at++)
             for (size_t k = 0; k < width; k++)
                 job->loss->gradient[(size_t)target->column[at] * width + k] +=
@@ -132,6 +149,7 @@ static void correct_columns(const struct job *job) {
 double exact_loss_run(const struct cpu *cpu, const struct exact_loss *loss, float *scratch) {
     size_t floats = padded_floats(loss);
     struct job job = {
+        .cpu = cpu,
         .kernels = cpu->kernels,
         .loss = loss,
         .nodes = (size_t)loss->target->rows,
@@ -142,15 +160,17 @@ double exact_loss_run(const struct cpu *cpu, const struct exact_loss *loss, floa
         .gradient = scratch + 2 * floats,
         .slopes = scratch + 3 * floats,
     };
-    int parts = (int)MIN((size_t)cpu->threads, MAX(job.tiles / 2, 1));
+    int parts = (int)MIN((size_t)cpu->threads, MAX(job.tiles / 2 / (size_t)cpu_ranks(cpu), 1));
+    cpu_run(parts, pack_tiles, &job);
     cpu_run(parts, meet_own_bands, &job);
-    for (job.round = 0; job.round < 2 * parts - 1; job.round++)
+    for (job.round = 0; job.round < 2 * parts * cpu_ranks(cpu) - 1; job.round++)
         cpu_run(parts, meet_other_band, &job);
+    cpu_run(parts, unpack_gradient, &job);
     cpu_run(parts, correct_rows, &job);
     if (!loss->target->symmetric)
-        correct_columns(&job);
+        correct_columns(&job, parts);
     double sum = 0;
     for (int part = 0; part < parts; part++)
         sum += job.sums[part];
-    return sum;
+    return cpu_sum_shares(cpu, loss->gradient, job.nodes * loss->width, sum);
 }

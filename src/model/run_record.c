@@ -43,6 +43,7 @@ static bool read_fields(json_t *document, struct run_record *record) {
                                   .val_auc = score_from_json(val_auc),
                                   .best_step = best_step,
                                   .best_val_auc = score_from_json(best_val_auc)};
+    record->ranks = MAX(json_integer_value(json_object_get(document, "ranks")), 1);
     snprintf(record->kernels, sizeof record->kernels, "%s", kernels);
     snprintf(record->model.hex, sizeof record->model.hex, "%s", model);
     snprintf(record->data.hex, sizeof record->data.hex, "%s", data);
@@ -66,12 +67,13 @@ int run_record_read(const struct meta_graph *meta, struct run_record *record, st
 }
 
 json_t *run_record_to_json(const struct run_record *record) {
-    return json_pack(LAYOUT, "seed", (json_int_t)record->seed, "threads", (json_int_t)record->threads, "kernels",
-                     record->kernels, "model", record->model.hex, "data", record->data.hex, "source",
-                     record->source.hex, "other_splits", record->other_splits, "step", (json_int_t)record->step,
-                     "val_auc", score_to_json(record->val_auc), "best_step", (json_int_t)record->best_step,
-                     "best_val_auc", score_to_json(record->best_val_auc), "finished",
-                     json_from_integers(record->finished, record->finished_count));
+    json_t *document = json_pack(LAYOUT, "seed", (json_int_t)record->seed, "threads", (json_int_t)record->threads,
+                                 "kernels", record->kernels, "model", record->model.hex, "data", record->data.hex,
+                                 "source", record->source.hex, "other_splits", record->other_splits, "step",
+                                 (json_int_t)record->step, "val_auc", score_to_json(record->val_auc), "best_step",
+                                 (json_int_t)record->best_step, "best_val_auc", score_to_json(record->best_val_auc),
+                                 "finished", json_from_integers(record->finished, record->finished_count));
+    return record->ranks > 1 ? json_put(document, "ranks", json_integer(record->ranks)) : document;
 }
 
 int run_record_write(struct meta_graph *meta, const struct run_record *record, struct error *err) {

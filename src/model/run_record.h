@@ -15,7 +15,7 @@
 enum { KEPT_CHECKPOINTS = 5, NO_STEP = -1 };
 
 struct run_record {
-    int64_t seed, threads;
+    int64_t seed, threads, ranks;
     char kernels[16];
     struct digest_text model, data, source; /* `source` is empty unless the run started from a checkpoint */
     bool other_splits; /* the weights were trained under another split, or an unknown one, before this run */

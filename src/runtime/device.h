@@ -15,7 +15,7 @@ struct device_options {
 /* clang-format off */
 #define DEVICE_CLI_OPTIONS(at) \
     {"threads", CLI_INTEGER, (at) + offsetof(struct device_options, threads), "N", \
-     "threads to use (default: one per core)", .least = 1, .most = CPU_MOST_THREADS}, \
+     "threads to use (default: one per usable core)", .least = 1, .most = CPU_MOST_THREADS}, \
     {"device", CLI_TEXT, (at) + offsetof(struct device_options, device), "D", "cpu (default) or auto"}, \
     {"no-fusion", CLI_FLAG, (at) + offsetof(struct device_options, no_fusion), NULL, \
      "run fused steps op by op, as TensorFlow does; needs N x N memory"}

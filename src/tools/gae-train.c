@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/notice.h"
+#include "base/ranks.h"
 #include "base/stop.h"
 #include "train/train.h"
 
@@ -28,6 +29,9 @@ static const struct cli_option OPTIONS[] = {
      "match feature columns by position, at any width"},
     SAVE_CLI_OPTIONS(AT(request.saving)),
     TIME_LIMIT_CLI_OPTION(AT(time_limit)),
+    {"summary-every-steps", CLI_INTEGER, AT(request.summary_every_steps), "N",
+     "histograms and pictures for TensorBoard (default: ever rarer)", .least = 1, .most = MOST_STEPS},
+    {"no-summaries", CLI_FLAG, AT(request.no_summaries), NULL, "write nothing for TensorBoard"},
     DEVICE_CLI_OPTIONS(AT(request.device)),
     {"json", CLI_FLAG, AT(json), NULL, "print the result as JSON"},
     {0},
@@ -39,7 +43,8 @@ static const struct cli CLI = {
     "Train a model and print its newest checkpoint. SIGINT, SIGTERM, SIGUSR1 and --time-limit save\n"
     "and exit with status 75; the same command then resumes.",
     "  gae-train --meta model.meta --data dataset.h5 --dir checkpoints --steps 500\n"
-    "  gae-train --meta model.meta --data new.h5 --dir tuned --restore runs/pretrain",
+    "  gae-train --meta model.meta --data new.h5 --dir tuned --restore runs/pretrain\n"
+    "  mpirun -n 4 gae-train --meta model.meta --data big.h5 --dir big --time-limit 8h",
     OPTIONS,
 };
 
@@ -86,7 +91,7 @@ int main(int argc, char **argv) {
     struct settings s = {.request = {.steps = -1, .seed = -1, .saving = SAVE_POLICY_DEFAULTS, .progress = stderr}};
     struct error err = {0};
     struct buffer lines[2] = {0};
-    struct train_outcome outcome;
+    struct train_outcome outcome = {0};
     int status;
     stop_catch_signals();
     if (!cli_parse(&CLI, argc, argv, &s, &status))
@@ -94,8 +99,11 @@ int main(int argc, char **argv) {
     if (check_usage(&s.request.restore, &err) < 0 || stop_limit_time(s.time_limit, &err) < 0)
         return cli_usage_error(&CLI, &err);
     s.request.restore.commands = spell_commands(&s.request, argc, argv, lines);
-    int rc = train_run(&s.request, &outcome, &err) < 0 ? -1 : print_outcome(&outcome, s.json, &err);
+    int rc = ranks_join(&err) < 0 ? -1 : train_run(&s.request, &outcome, &err);
+    if (rc == 0 && ranks_own() == 0)
+        rc = print_outcome(&outcome, s.json, &err);
     status = cli_finish(&CLI, rc, &err);
+    ranks_leave(rc < 0);
     free(outcome.prefix);
     buffer_release(&lines[0]);
     buffer_release(&lines[1]);

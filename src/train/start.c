@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/path.h"
+#include "base/ranks.h"
 #include "base/text.h"
 #include "dataset/dataset_file.h"
 #include "model/network.h"
@@ -86,20 +87,29 @@ static int feed_dataset(struct trainer *t) {
     return rc;
 }
 
-/* The saved .meta defaults to this run's seed and names this dataset's split, so that it continues the same run. */
-static int open_session(struct trainer *t) {
-    struct run_record *record = &t->record;
-    struct device_options device = t->request->device;
-    if (t->resumed && !device.threads)
-        device.threads = record->threads;
-    if (device_open_session(&device, &t->model.graph, &t->session, t->err) < 0)
-        return -1;
+static void warn_of_other_arithmetic(const struct trainer *t) {
+    const struct run_record *record = &t->record;
     const struct cpu *cpu = &t->session.cpu;
-    if (t->resumed && (cpu->threads != record->threads || !text_equal(cpu->kernels->name, record->kernels)))
+    if (cpu_ranks(cpu) != record->ranks)
+        notice_warning("this run used %" PRId64 " rank%s and now gets %d: its results will differ in the last digits",
+                       record->ranks, text_plural((size_t)record->ranks), cpu_ranks(cpu));
+    else if (cpu->threads != record->threads || !text_equal(cpu->kernels->name, record->kernels))
         notice_warning("this run used %" PRId64 " threads and %s kernels, and now gets %d and %s: its results will "
                        "differ in the last digits",
                        record->threads, record->kernels, cpu->threads, cpu->kernels->name);
+}
+
+/* The saved .meta defaults to this run's seed and names this dataset's split, so that it continues the same run. */
+static int open_session(struct trainer *t, const struct device_options *device) {
+    struct run_record *record = &t->record;
+    if (device_open_session(device, &t->model.graph, &t->session, t->err) < 0)
+        return -1;
+    team_attach(t);
+    const struct cpu *cpu = &t->session.cpu;
+    if (t->resumed && cpu->rank == 0)
+        warn_of_other_arithmetic(t);
     record->threads = cpu->threads;
+    record->ranks = cpu_ranks(cpu);
     snprintf(record->kernels, sizeof record->kernels, "%s", cpu->kernels->name);
 
     struct tensor seed = tensor_view(DTYPE_INT64, SHAPE_SCALAR, &record->seed);
@@ -118,12 +128,10 @@ static int follow_rename(struct trainer *t, const struct checkpoint *latest) {
         renamed = renamed || !checkpoint_find(latest, t->model.variables[i].key);
     if (!renamed || !path_has_file(latest->prefix, ".meta"))
         return 0;
-    int64_t steps = t->model.description.config.steps;
     model_release(&t->model);
     char *path = locate_meta(latest->prefix, t->err);
     int rc = path ? model_read(&t->model, path, t->err) : -1;
     free(path);
-    t->model.description.config.steps = steps;
     return rc;
 }
 
@@ -141,13 +149,15 @@ static int resume(struct trainer *t, struct resume_point *latest) {
         record->step = counted;
         record->val_auc = NAN;
     }
-    char *best = store_whole_prefix(t->request->directory, record->best_step, t->err);
-    if (best && record->best_step != NO_STEP && !path_has_file(best, ".index")) {
-        notice_warning("the best checkpoint so far, '%s', is gone; only later steps can become the best", best);
+    if (record->best_step == NO_STEP || record->best_step == latest->step)
+        return 0;
+    int whole = store_check(t->request->directory, TRAINER_STORE, record->best_step, t->err);
+    if (whole == 0) {
+        notice_warning("the best checkpoint so far is lost, so only later steps can become the best: %s",
+                       t->err->message);
         record->best_step = NO_STEP;
     }
-    free(best);
-    return best ? 0 : -1;
+    return whole < 0 ? -1 : 0;
 }
 
 static int begin(struct trainer *t, struct source *source) {
@@ -190,23 +200,37 @@ static int list_keys(struct trainer *t) {
     return 0;
 }
 
-int trainer_start(struct trainer *t) {
+static int read_inputs(struct trainer *t, struct source *source, struct resume_point *latest) {
     const struct train_request *request = t->request;
-    struct source source = {0};
-    struct resume_point latest = {0};
-    int rc = -1;
-    t->record =
-        (struct run_record){.seed = MAX(request->seed, 0), .val_auc = NAN, .best_step = NO_STEP, .best_val_auc = NAN};
+    bool leads = ranks_own() == 0;
     if (model_read(&t->model, request->meta, t->err) < 0 ||
-        (request->restore.checkpoint && open_source(t, &source) < 0) ||
-        store_open(&t->store, request->directory, TRAINER_STORE, &request->saving, t->err) < 0 ||
+        (leads && request->restore.checkpoint && open_source(t, source) < 0) ||
+        (leads && store_open(&t->store, request->directory, TRAINER_STORE, &request->saving, t->err) < 0) ||
         dataset_read(&t->dataset, request->data, t->err) < 0 ||
         description_digest(&t->model.description, &t->record.model, t->err) < 0)
-        goto done;
+        return -1;
     t->record.data = dataset_digest(&t->dataset);
-    if (find_run(t, &latest) == 0 && list_keys(t) == 0 && open_session(t) == 0)
+    t->goal = request->steps < 0 ? t->model.description.config.steps : request->steps;
+    return leads && find_run(t, latest) < 0 ? -1 : list_keys(t);
+}
+
+int trainer_start(struct trainer *t) {
+    struct source source = {0};
+    struct resume_point latest = {0};
+    struct device_options device = t->request->device;
+    t->record = (struct run_record){
+        .seed = MAX(t->request->seed, 0), .val_auc = NAN, .best_step = NO_STEP, .best_val_auc = NAN};
+    int rc = read_inputs(t, &source, &latest);
+    if (t->resumed && !device.threads && t->record.ranks == ranks_count())
+        device.threads = t->record.threads;
+    if (team_settle(t, rc == 0, &device.threads) < 0 || open_session(t, &device) < 0)
+        rc = -1;
+    else if (ranks_own() > 0) /* only for the memory that rank 0's values go into */
+        rc = model_initialise(&t->model, &t->session, t->err);
+    else
         rc = t->resumed ? resume(t, &latest) : begin(t, &source);
-done:
+    if (rc == 0)
+        team_share_variables(t);
     source_close(&source);
     resume_point_release(&latest);
     return rc;

@@ -76,6 +76,8 @@ void store_close(struct store *store);
 
 /* For readers, which need no lock: what store_resume would find. */
 int store_find(const char *directory, struct store_owner owner, struct resume_point *point, struct error *err);
+/* Whether that step could be resumed from: 1, 0 with the reason in `err`, or -1. */
+int store_check(const char *directory, struct store_owner owner, int64_t step, struct error *err);
 void resume_point_release(struct resume_point *point);
 /* The caller frees these. The second is where all of that step's variables are, even under `only`. */
 char *store_prefix(const char *directory, int64_t step, struct error *err);

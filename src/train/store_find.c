@@ -153,6 +153,16 @@ static bool is_our_failure(void) {
     return errno == ENOMEM || errno == EMFILE || errno == ENFILE || errno == EACCES;
 }
 
+int store_check(const char *directory, struct store_owner owner, int64_t step, struct error *err) {
+    struct resume_point point = {0};
+    errno = 0;
+    char *name = store_prefix(".", step, err);
+    int rc = name && open_candidate(directory, name, owner, &point, err) == 0 ? 1 : is_our_failure() ? -1 : 0;
+    resume_point_release(&point);
+    free(name);
+    return rc;
+}
+
 static int first_that_verifies(const char *directory, const struct names *candidates, struct store_owner owner,
                                struct resume_point *point, struct names *faults, struct error *err) {
     struct error later;

@@ -1,36 +1,36 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
-#include "base/path.h"
 #include "base/progress.h"
+#include "base/ranks.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "model/links.h"
 #include "train/trainer.h"
 
-static int diverged(const struct trainer *t, const char *what, int64_t step) {
+#define LOSS_TERMS "gae/loss_terms"
+
+int trainer_diverged(const struct trainer *t, const char *what, int64_t step) {
     error_set(t->err, "lower learning_rate in the config, or scale the features down",
               "training '%s' diverged: at step %" PRId64 " the %s not finite (NaN or infinite)", t->request->meta, step,
               what);
     return t->latest ? error_hint(t->err, "the last checkpoint, '%s', is unchanged", t->latest) : -1;
 }
 
-static int remember_best(struct trainer *t) {
-    const struct model *model = &t->model;
-    if (!t->best && !(t->best = alloc_array(model->variable_count, sizeof *t->best, t->err)))
-        return -1;
-    for (size_t i = 0; i < model->variable_count; i++)
-        if (tensor_copy(&t->best[i], &t->session.variables[model->variables[i].node], t->err) < 0)
-            return -1;
-    t->record.best_step = t->record.step;
-    t->record.best_val_auc = t->record.val_auc;
-    t->best_unsaved = true;
-    return 0;
+const struct tensor *trainer_embed(struct trainer *t) {
+    if (t->embedded_step == t->record.step)
+        return plan_result(t->embed_plan, 0);
+    const struct tensor *embeddings = model_embed(&t->model, t->embed_plan, t->dataset.ids.count, t->err);
+    if (embeddings && !tensor_is_finite(embeddings)) {
+        trainer_diverged(t, "embeddings, and so the next loss, are", t->record.step);
+        return NULL;
+    }
+    t->embedded_step = t->record.step;
+    return embeddings;
 }
 
 /* Step 0 counts only if its weights were trained elsewhere. */
@@ -42,83 +42,23 @@ static bool is_scheduled(const struct trainer *t) {
 
 /* Set the record's val_auc for the present step. The goal is measured too, but only scheduled steps can become the
  * best so far, so that a run that goes on from here ends like one that never paused. */
-static int validate(struct trainer *t, int64_t goal) {
+static int validate(struct trainer *t) {
     struct run_record *record = &t->record;
     const struct edge_list *edges = t->dataset.edges;
     struct ranking_scores scores;
     record->val_auc = NAN;
-    if (!edges[EDGES_VAL].count || !edges[EDGES_VAL_ABSENT].count || (!is_scheduled(t) && record->step != goal))
+    if (!edges[EDGES_VAL].count || !edges[EDGES_VAL_ABSENT].count || (!is_scheduled(t) && record->step != t->goal))
         return 0;
-    const struct tensor *embeddings = model_embed(&t->model, t->embed_plan, t->dataset.ids.count, t->err);
-    if (!embeddings)
-        return -1;
-    if (!tensor_is_finite(embeddings))
-        return diverged(t, "embeddings, and so the next loss, are", record->step);
-    if (links_score(embeddings, &edges[EDGES_VAL], &edges[EDGES_VAL_ABSENT], &scores, t->err) < 0)
+    const struct tensor *embeddings = trainer_embed(t);
+    if (!embeddings || links_score(embeddings, &edges[EDGES_VAL], &edges[EDGES_VAL_ABSENT], &scores, t->err) < 0)
         return -1;
     record->val_auc = scores.auc;
+    t->val_ap = scores.ap;
     bool improved = record->best_step == NO_STEP || scores.auc > record->best_val_auc;
-    return t->model.description.config.keep == KEEP_BEST && is_scheduled(t) && improved ? remember_best(t) : 0;
+    return t->model.description.config.keep == KEEP_BEST && is_scheduled(t) && improved ? trainer_remember_best(t) : 0;
 }
 
-static int save_values(struct trainer *t, const struct tensor *values, const struct run_record *record,
-                       enum save_kind kind) {
-    struct snapshot snapshot = {
-        record->step,     &t->keys, values, &t->model.meta, run_record_to_json(record), record->best_step != NO_STEP,
-        record->best_step};
-    int rc = snapshot.record ? store_save(&t->store, &snapshot, kind, t->err) : error_out_of_memory(t->err);
-    json_decref(snapshot.record);
-    return rc;
-}
-
-static int save_best(struct trainer *t) {
-    struct run_record then = t->record;
-    then.step = then.best_step;
-    then.val_auc = then.best_val_auc;
-    return save_values(t, t->best, &then, SAVE_PASSING);
-}
-
-static int save_present(struct trainer *t, enum save_kind kind) {
-    struct tensor *values = alloc_array(t->model.variable_count, sizeof *values, t->err);
-    for (size_t i = 0; values && i < t->model.variable_count; i++)
-        values[i] = tensor_borrow(&t->session.variables[t->model.variables[i].node]);
-    int rc = values ? save_values(t, values, &t->record, kind) : -1;
-    free(values);
-    return rc;
-}
-
-static int save_restore_report(struct trainer *t) {
-    char *path = path_join(t->request->directory, "restore.json", t->err);
-    int rc = path ? json_publish(json_incref(t->restore_report), path, t->err) : -1;
-    free(path);
-    return rc;
-}
-
-static void note_finished(struct run_record *record) {
-    if (record->finished_count == KEPT_CHECKPOINTS)
-        memmove(record->finished, record->finished + 1, --record->finished_count * sizeof *record->finished);
-    record->finished[record->finished_count++] = record->step;
-}
-
-static int save(struct trainer *t, enum save_kind kind, bool finished) {
-    struct run_record *record = &t->record;
-    const char *directory = t->request->directory;
-    for (size_t i = 0; i < t->model.variable_count; i++)
-        if (!tensor_is_finite(&t->session.variables[t->model.variables[i].node]))
-            return diverged(t, "weights, and so the next loss, are", record->step);
-    if (metrics_log_sync(&t->log, t->err) < 0 || (t->restore_report && !t->latest && save_restore_report(t) < 0) ||
-        (t->best_unsaved && record->best_step != record->step && save_best(t) < 0))
-        return -1;
-    t->best_unsaved = false;
-    if (finished)
-        note_finished(record);
-    if (save_present(t, kind) < 0)
-        return -1;
-    free(t->latest);
-    return (t->latest = store_prefix(directory, record->step, t->err)) ? 0 : -1;
-}
-
-static int take_step(struct trainer *t, int64_t goal, float *loss) {
+static int take_step(struct trainer *t, float *loss) {
     double started = clock_seconds();
     if (plan_run(t->step_plan, t->err) < 0)
         return model_blame(&t->model, t->err);
@@ -128,62 +68,118 @@ static int take_step(struct trainer *t, int64_t goal, float *loss) {
         return error_set(t->err, "build it again", "'%s' is corrupt: its loss is not one number", t->request->meta);
     *loss = result->f32[0];
     if (!isfinite(*loss))
-        return diverged(t, "loss is", t->record.step + 1);
+        return trainer_diverged(t, "loss is", t->record.step + 1);
     t->record.step++;
-    return validate(t, goal) < 0
-               ? -1
-               : metrics_log_add(&t->log, t->record.step, *loss, milliseconds, t->record.val_auc, t->err);
+    summaries_add_losses(t);
+    if (validate(t) < 0 || summaries_add_state(t) < 0)
+        return -1;
+    return metrics_log_add(&t->metrics, t->record.step, *loss, milliseconds, t->record.val_auc, t->err);
 }
 
-static int step_to(struct trainer *t, int64_t goal) {
-    struct progress progress = progress_start(t->request->progress, t->record.step, goal);
+static int take_steps(struct trainer *t) {
+    struct progress progress = progress_start(t->request->progress, t->record.step, t->goal);
+    int64_t first = t->record.step;
     double shown_auc = NAN;
-    bool stop = stop_requested(), saved = t->resumed;
+    bool saved = t->resumed;
     int rc = 0;
-    while (rc == 0 && t->record.step < goal && !stop) {
+    while (rc == 0 && team_goes_on(t->record.step == t->goal || stop_requested() ||
+                                   (t->record.step > first && stop_time_is_up()))) {
         float loss = NAN;
         enum save_kind kind;
-        if ((rc = take_step(t, goal, &loss)) < 0)
+        if ((rc = take_step(t, &loss)) < 0)
             break;
+        if (t->record.step == first + 1)
+            team_check_division();
         shown_auc = isnan(t->record.val_auc) ? shown_auc : t->record.val_auc;
         progress_update(&progress, t->record.step, loss, shown_auc);
-        if ((saved = t->record.step < goal && store_is_due(&t->store, t->record.step, &kind)))
-            rc = save(t, kind, false);
-        stop = stop_requested() || stop_time_is_up();
+        if ((saved = t->record.step < t->goal && store_is_due(&t->store, t->record.step, &kind)))
+            rc = trainer_save(t, kind);
     }
     progress_finish(&progress);
-    if (rc == 0 && t->record.step == goal)
-        return save(t, SAVE_LASTING, true);
-    return rc < 0 || saved ? rc : save(t, SAVE_PASSING, false);
+    if (rc == 0 && t->record.step == t->goal)
+        return trainer_save(t, SAVE_LASTING);
+    return rc < 0 || saved ? rc : trainer_save(t, SAVE_PASSING);
 }
 
-static int train_to(struct trainer *t, int64_t goal) {
+static int add_fetch(struct trainer *t, struct port port, struct port *fetches) {
+    int32_t number = names_add(&t->loss_names, t->model.graph.nodes[port.node].name, t->err);
+    if (number > 0) /* a term that is the loss itself must not replace it */
+        fetches[number] = port;
+    return number < 0 ? -1 : 0;
+}
+
+static int plan_step(struct trainer *t) {
     const struct model *model = &t->model;
-    const char *directory = t->request->directory;
-    if (!(t->step_plan =
-              plan_create(&t->session, (struct plan_request){&model->loss, 1, &model->train_op.node, 1}, t->err)) ||
-        !(t->embed_plan = plan_create(&t->session, (struct plan_request){&model->embeddings, 1, NULL, 0}, t->err)))
-        return model_blame(&t->model, t->err);
-    if (validate(t, goal) < 0 || store_begin(&t->store, &t->keys, t->err) < 0)
+    const Tf__NodeList *terms = meta_graph_nodes(&model->meta, LOSS_TERMS);
+    size_t term_count = terms ? terms->n_value : 0;
+    struct port *fetches = alloc_array(1 + term_count, sizeof *fetches, t->err), term;
+    if (!fetches)
         return -1;
-    if (t->record.step < goal)
-        notice("%s step %" PRId64 " to %" PRId64 " on %d thread%s with %s kernels",
-               t->resumed ? "resuming from" : "training from", t->record.step, goal, t->session.cpu.threads,
-               text_plural((size_t)t->session.cpu.threads), t->record.kernels);
-    return metrics_log_open(&t->log, directory, t->record.step, t->record.val_auc, t->err) < 0 ? -1 : step_to(t, goal);
+    fetches[0] = model->loss;
+    int rc = add_fetch(t, model->loss, fetches);
+    for (size_t i = 0; rc == 0 && i < term_count; i++)
+        rc = graph_find_port(&model->graph, terms->value[i], &term, t->err) < 0 ? -1 : add_fetch(t, term, fetches);
+    if (rc == 0)
+        t->step_plan = plan_create(
+            &t->session, (struct plan_request){fetches, t->loss_names.count, &model->train_op.node, 1}, t->err);
+    free(fetches);
+    return t->step_plan ? 0 : model_blame(model, t->err);
 }
 
-/* A kill can come between the last checkpoint and the clearing up after it. */
-static int confirm_finished(struct trainer *t) {
-    notice("'%s' is already at step %" PRId64 "; nothing to do", t->request->directory, t->record.step);
+static void announce(const struct trainer *t) {
+    const struct cpu *cpu = &t->session.cpu;
+    char ranks[32] = "";
+    if (cpu->ranks)
+        snprintf(ranks, sizeof ranks, "%d ranks of ", cpu->ranks);
+    notice("%s step %" PRId64 " to %" PRId64 " on %s%d thread%s with %s kernels",
+           t->resumed ? "resuming from" : "training from", t->record.step, t->goal, ranks, cpu->threads,
+           text_plural((size_t)cpu->threads), t->record.kernels);
+}
+
+static int train(struct trainer *t) {
+    const struct model *model = &t->model;
+    if (plan_step(t) < 0)
+        return -1;
+    if (!(t->embed_plan = plan_create(&t->session, (struct plan_request){&model->embeddings, 1, NULL, 0}, t->err)))
+        return model_blame(model, t->err);
+    if (validate(t) < 0 || store_begin(&t->store, &t->keys, t->err) < 0 ||
+        metrics_log_open(&t->metrics, t->request->directory, t->record.step, t->record.val_auc, t->err) < 0 ||
+        summaries_open(t) < 0)
+        return -1;
+    if (t->record.step < t->goal)
+        announce(t);
+    return take_steps(t);
+}
+
+static int lead(struct trainer *t) {
+    const char *directory = t->request->directory;
+    if (t->record.step < t->goal || (t->record.step == t->goal && !run_record_finished_at(&t->record, t->goal)))
+        return train(t);
+    team_goes_on(true);
+    if (t->record.step > t->goal) {
+        notice_warning("'%s' is already at step %" PRId64 ", past %" PRId64 "; it stays there", directory,
+                       t->record.step, t->goal);
+        return 0;
+    }
+    notice("'%s' is already at step %" PRId64 "; nothing to do", directory, t->record.step);
+    /* A kill can come between the last checkpoint and the clearing up after it. */
     return store_begin(&t->store, &t->keys, t->err);
+}
+
+static int follow(struct trainer *t) {
+    int rc = plan_step(t);
+    while (rc == 0 && team_goes_on(stop_requested()))
+        rc = plan_run(t->step_plan, t->err) < 0 ? model_blame(&t->model, t->err) : 0;
+    return rc;
 }
 
 static void release(struct trainer *t, bool failed) {
     for (size_t i = 0; t->best && i < t->model.variable_count; i++)
         tensor_release(&t->best[i]);
     free(t->best);
-    metrics_log_close(&t->log, failed);
+    journal_close(&t->metrics, failed);
+    events_close(&t->events, failed);
+    names_release(&t->loss_names);
     plan_free(t->step_plan);
     plan_free(t->embed_plan);
     json_decref(t->restore_report);
@@ -196,17 +192,10 @@ static void release(struct trainer *t, bool failed) {
 }
 
 int train_run(const struct train_request *request, struct train_outcome *outcome, struct error *err) {
-    struct trainer t = {.request = request, .err = err};
-    int rc = trainer_start(&t);
-    int64_t goal = request->steps < 0 ? t.model.description.config.steps : request->steps;
-    if (rc == 0 && t.record.step > goal)
-        notice_warning("'%s' is already at step %" PRId64 ", past %" PRId64 "; it stays there", request->directory,
-                       t.record.step, goal);
-    else if (rc == 0 && t.record.step == goal && run_record_finished_at(&t.record, goal))
-        rc = confirm_finished(&t);
-    else if (rc == 0)
-        rc = train_to(&t, goal);
-    *outcome = (struct train_outcome){t.record.step, goal, rc == 0 && t.record.step < goal, t.latest};
+    struct trainer t = {.request = request, .err = err, .embedded_step = NO_STEP};
+    bool leads = ranks_own() == 0;
+    int rc = trainer_start(&t) < 0 ? -1 : leads ? lead(&t) : follow(&t);
+    *outcome = (struct train_outcome){t.record.step, t.goal, leads && rc == 0 && t.record.step < t.goal, t.latest};
     release(&t, rc < 0);
     return rc;
 }

@@ -17,6 +17,8 @@ struct train_request {
     struct device_options device;
     struct restore_options restore;
     struct save_policy saving;
+    int64_t summary_every_steps; /* of histograms and pictures; 0 for schedules that thin out */
+    bool no_summaries;
     FILE *progress; /* may be NULL */
 };
 
@@ -26,6 +28,7 @@ struct train_outcome {
     char *prefix; /* of the newest checkpoint; the caller frees it */
 };
 
+/* Under MPI every rank calls this, after ranks_join. Only rank 0 writes, and only its outcome is filled. */
 int train_run(const struct train_request *request, struct train_outcome *outcome, struct error *err);
 
 #endif

@@ -1,0 +1,70 @@
+#include "base/cgroup.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* The first two numbers of a file; 0 for one that is missing or "max". */
+static void read_numbers(const char *mount, const char *group, const char *name, double numbers[2]) {
+    char path[2 * PATH_MAX], line[64] = "", *rest;
+    snprintf(path, sizeof path, "%s%s/%s", mount, group, name);
+    FILE *file = fopen(path, "re");
+    if (file && !fgets(line, sizeof line, file))
+        line[0] = '\0';
+    if (file)
+        fclose(file);
+    numbers[0] = strtod(line, &rest);
+    numbers[1] = strtod(rest, NULL);
+}
+
+static double own_quota(const char *mount, const char *group, bool unified) {
+    double quota[2], period[2];
+    read_numbers(mount, group, unified ? "cpu.max" : "cpu.cfs_quota_us", quota);
+    if (!unified && quota[0] > 0) {
+        read_numbers(mount, group, "cpu.cfs_period_us", period);
+        quota[1] = period[0];
+    }
+    return quota[0] > 0 && quota[1] > 0 ? quota[0] / quota[1] : INFINITY;
+}
+
+/* Inside a container the group's own directory may be mounted as the root, which this reaches last. */
+static double tightest_quota(const char *mount, char *group, bool unified) {
+    double tightest = own_quota(mount, group, unified);
+    for (char *slash; (slash = strrchr(group, '/'));) {
+        *slash = '\0';
+        tightest = fmin(tightest, own_quota(mount, group, unified));
+    }
+    return tightest;
+}
+
+static bool lists_cpu(char *controllers) {
+    for (char *name; (name = strsep(&controllers, ","));)
+        if (text_equal(name, "cpu"))
+            return true;
+    return false;
+}
+
+int cgroup_cores(const char *membership, const char *root) {
+    char line[PATH_MAX], cpu_mount[PATH_MAX];
+    double cores = INFINITY;
+    FILE *file = fopen(membership, "re");
+    if (!file)
+        return 0;
+    snprintf(cpu_mount, sizeof cpu_mount, "%s/cpu", root);
+    while (fgets(line, sizeof line, file)) { /* NUMBER:CONTROLLERS:GROUP */
+        line[strcspn(line, "\n")] = '\0';
+        char *group = line;
+        strsep(&group, ":");
+        char *controllers = strsep(&group, ":");
+        if (group && !*controllers)
+            cores = fmin(cores, tightest_quota(root, group, true));
+        else if (group && lists_cpu(controllers))
+            cores = fmin(cores, tightest_quota(cpu_mount, group, false));
+    }
+    fclose(file);
+    return cores < INT_MAX ? (int)ceil(cores) : 0;
+}

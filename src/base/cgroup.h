@@ -1,0 +1,9 @@
+/* The processor time that a container or a batch system grants. */
+#ifndef GAE_BASE_CGROUP_H
+#define GAE_BASE_CGROUP_H
+
+/* The tightest quota on a process's control group or a group above it, in cores, rounded up; 0 if there is none.
+ * `membership` is its /proc/PID/cgroup, and `root` is where the groups are mounted, in version 1 or 2. */
+int cgroup_cores(const char *membership, const char *root);
+
+#endif

@@ -1,0 +1,26 @@
+/* A file that grows at its end, such as a log of steps. Writes are gathered, and what was not synced can be dropped. */
+#ifndef GAE_BASE_JOURNAL_H
+#define GAE_BASE_JOURNAL_H
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+/* A zeroed journal is closed. */
+struct journal {
+    char *path;
+    int fd;
+    struct buffer pending; /* append here, and then call journal_tend */
+    int64_t synced_size;
+    double last_write;
+};
+
+/* Continue `path`, or create it. */
+int journal_open(struct journal *journal, const char *path, struct error *err);
+/* Write what is pending, unless the last write was a moment ago. */
+int journal_tend(struct journal *journal, struct error *err);
+int journal_sync(struct journal *journal, struct error *err);
+/* After a failure, the file goes back to its last sync, and is removed if that leaves nothing. */
+void journal_close(struct journal *journal, bool failed);
+
+#endif

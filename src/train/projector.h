@@ -1,0 +1,15 @@
+/* The files of TensorBoard's embedding projector: projector_config.pbtxt, and the two tables that it names. */
+#ifndef GAE_TRAIN_PROJECTOR_H
+#define GAE_TRAIN_PROJECTOR_H
+
+#include "dataset/dataset.h"
+#include "tensor/tensor.h"
+
+/* The projector shows no more. Of a larger graph it gets evenly spaced rows. */
+enum { PROJECTOR_MOST_POINTS = 100000 };
+
+/* `embeddings` has a finite float32 row for each node. */
+int projector_write(const char *directory, const struct dataset *dataset, const struct tensor *embeddings,
+                    struct error *err);
+
+#endif

@@ -1,0 +1,77 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "train/trainer.h"
+
+int trainer_remember_best(struct trainer *t) {
+    const struct model *model = &t->model;
+    if (!t->best && !(t->best = alloc_array(model->variable_count, sizeof *t->best, t->err)))
+        return -1;
+    for (size_t i = 0; i < model->variable_count; i++)
+        if (tensor_copy(&t->best[i], &t->session.variables[model->variables[i].node], t->err) < 0)
+            return -1;
+    t->record.best_step = t->record.step;
+    t->record.best_val_auc = t->record.val_auc;
+    t->best_unsaved = true;
+    return 0;
+}
+
+static int save_values(struct trainer *t, const struct tensor *values, const struct run_record *record,
+                       enum save_kind kind) {
+    struct snapshot snapshot = {
+        record->step,     &t->keys, values, &t->model.meta, run_record_to_json(record), record->best_step != NO_STEP,
+        record->best_step};
+    int rc = snapshot.record ? store_save(&t->store, &snapshot, kind, t->err) : error_out_of_memory(t->err);
+    json_decref(snapshot.record);
+    return rc;
+}
+
+static int save_best(struct trainer *t) {
+    struct run_record then = t->record;
+    then.step = then.best_step;
+    then.val_auc = then.best_val_auc;
+    return save_values(t, t->best, &then, SAVE_PASSING);
+}
+
+static int save_present(struct trainer *t, enum save_kind kind) {
+    struct tensor *values = alloc_array(t->model.variable_count, sizeof *values, t->err);
+    for (size_t i = 0; values && i < t->model.variable_count; i++)
+        values[i] = tensor_borrow(&t->session.variables[t->model.variables[i].node]);
+    int rc = values ? save_values(t, values, &t->record, kind) : -1;
+    free(values);
+    return rc;
+}
+
+static int save_restore_report(struct trainer *t) {
+    char *path = path_join(t->request->directory, "restore.json", t->err);
+    int rc = path ? json_publish(json_incref(t->restore_report), path, t->err) : -1;
+    free(path);
+    return rc;
+}
+
+static void note_finished(struct run_record *record) {
+    if (record->finished_count == KEPT_CHECKPOINTS)
+        memmove(record->finished, record->finished + 1, --record->finished_count * sizeof *record->finished);
+    record->finished[record->finished_count++] = record->step;
+}
+
+int trainer_save(struct trainer *t, enum save_kind kind) {
+    struct run_record *record = &t->record;
+    const char *directory = t->request->directory;
+    for (size_t i = 0; i < t->model.variable_count; i++)
+        if (!tensor_is_finite(&t->session.variables[t->model.variables[i].node]))
+            return trainer_diverged(t, "weights, and so the next loss, are", record->step);
+    if (journal_sync(&t->metrics, t->err) < 0 || journal_sync(&t->events.journal, t->err) < 0 ||
+        (t->restore_report && !t->latest && save_restore_report(t) < 0) ||
+        (t->best_unsaved && record->best_step != record->step && save_best(t) < 0))
+        return -1;
+    t->best_unsaved = false;
+    if (record->step == t->goal)
+        note_finished(record);
+    if (save_present(t, kind) < 0)
+        return -1;
+    free(t->latest);
+    return (t->latest = store_prefix(directory, record->step, t->err)) ? 0 : -1;
+}
