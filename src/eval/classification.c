@@ -1,113 +1,202 @@
 #include "eval/classification.h"
 
+#include <string.h>
+
+#include "base/memory.h"
 #include "base/notice.h"
 #include "base/random.h"
-#include "eval/logistic.h"
 
-/* More than this are measurements or ids rather than classes. */
-enum { MOST_CLASSES = 2000 };
+/* For each class: how often it was rightly predicted, and how often it was true or predicted, counting both. */
+struct tally {
+    size_t *hits, *mentions;
+    size_t exact; /* examples with nothing wrong */
+};
+
+/* Multinomial scores average over the classes that occur, and multi-label ones over all. */
+static double mean_f1(const struct tally *tally, size_t classes, bool occurring_only) {
+    double sum = 0, counted = 0;
+    for (size_t c = 0; c < classes; c++) {
+        counted += tally->mentions[c] || !occurring_only;
+        sum += tally->mentions[c] ? 2 * (double)tally->hits[c] / (double)tally->mentions[c] : 0;
+    }
+    return sum / counted;
+}
+
+static double micro_f1(const struct tally *tally, size_t classes) {
+    double hits = 0, mentions = 0;
+    for (size_t c = 0; c < classes; c++) {
+        hits += (double)tally->hits[c];
+        mentions += (double)tally->mentions[c];
+    }
+    return 2 * hits / mentions;
+}
 
 double macro_f1(const int32_t *truth, const int32_t *predicted, size_t count, size_t *tallies, size_t class_count) {
-    size_t *hits = tallies, *mentions = tallies + class_count, occurring = 0;
-    double sum = 0;
+    struct tally tally = {tallies, tallies + class_count};
     for (size_t i = 0; i < count; i++) {
-        hits[truth[i]] += truth[i] == predicted[i];
-        mentions[truth[i]]++;
-        mentions[predicted[i]]++;
+        tally.hits[truth[i]] += truth[i] == predicted[i];
+        tally.mentions[truth[i]]++;
+        tally.mentions[predicted[i]]++;
     }
-    for (size_t c = 0; c < class_count; c++) {
-        occurring += mentions[c] > 0;
-        sum += mentions[c] ? 2 * (double)hits[c] / (double)mentions[c] : 0;
-    }
-    return sum / (double)occurring;
+    return mean_f1(&tally, class_count, true);
 }
 
-static int64_t classes_of(const struct csr *labels, int32_t node) {
-    return labels->row_start[node + 1] - labels->row_start[node];
+size_t multi_label_count(const struct csr *labels) {
+    size_t count = 0;
+    for (int32_t row = 0; row < labels->rows; row++)
+        count += class_count_of(labels, row) > 1;
+    return count;
 }
 
-static void add_example(struct examples *examples, const struct csr *labels, int32_t node) {
-    if (classes_of(labels, node) != 1)
-        return;
-    examples->rows[examples->count] = node;
-    examples->classes[examples->count++] = labels->column[labels->row_start[node]];
+bool examples_limit(struct examples *examples, int64_t seed) {
+    if (examples->count <= MOST_TRAINING_EXAMPLES)
+        return false;
+    struct random random = random_start((uint64_t)seed, "training examples");
+    random_shuffle(&random, examples->rows, examples->count);
+    examples->count = MOST_TRAINING_EXAMPLES;
+    return true;
 }
 
-/* In shuffled order, each class's nodes go to training and to testing in turn. */
-static void split_in_half(const struct csr *labels, int64_t seed, int32_t *order, size_t *seen,
+static bool takes_part(const struct csr *labels, int32_t node, enum logistic_kind kind) {
+    return kind == LOGISTIC_MULTINOMIAL ? class_count_of(labels, node) == 1 : class_count_of(labels, node) > 0;
+}
+
+/* In shuffled order, the nodes of each first class go to training and to testing in turn. */
+static void split_in_half(int64_t seed, enum logistic_kind kind, int32_t *order, size_t *seen,
                           struct examples sets[2]) {
+    const struct csr *labels = sets[0].labels;
     struct random random = random_start((uint64_t)seed, "classification");
     for (int32_t node = 0; node < labels->rows; node++)
         order[node] = node;
     random_shuffle(&random, order, (size_t)labels->rows);
-    for (int32_t i = 0; i < labels->rows; i++)
-        if (classes_of(labels, order[i]) == 1)
-            add_example(&sets[seen[labels->column[labels->row_start[order[i]]]]++ % 2], labels, order[i]);
+    for (int32_t i = 0; i < labels->rows; i++) {
+        if (!takes_part(labels, order[i], kind))
+            continue;
+        struct examples *set = &sets[seen[labels->column[labels->row_start[order[i]]]]++ % 2];
+        set->rows[set->count++] = order[i];
+    }
 }
 
-static int choose_examples(const struct dataset *dataset, int64_t seed, struct arena *arena, struct examples sets[2],
-                           struct error *err) {
-    const struct row_list *public[2] = {&dataset->public_split[NODES_TRAIN], &dataset->public_split[NODES_TEST]};
-    size_t nodes = dataset->ids.count;
+static int choose_examples(const struct labelled_nodes *nodes, enum logistic_kind kind, struct arena *arena,
+                           struct examples sets[2], struct error *err) {
+    const struct dataset *dataset = nodes->dataset;
+    bool is_given = dataset->public_split[NODES_TRAIN].count > 0;
     for (int side = 0; side < 2; side++) {
-        size_t room = public[0] -> count ? public[side] -> count : nodes;
-        if (!(sets[side].rows = arena_array(arena, room, sizeof(int32_t), err)) ||
-            !(sets[side].classes = arena_array(arena, room, sizeof(int32_t), err)))
+        const struct row_list *given = &dataset->public_split[side ? NODES_TEST : NODES_TRAIN];
+        struct examples *set = &sets[side];
+        *set = (struct examples){nodes->embeddings, &dataset->labels};
+        if (!(set->rows = arena_array(arena, is_given ? given->count : dataset->ids.count, sizeof(int32_t), err)))
             return -1;
-        for (size_t i = 0; public[0] -> count &&i < public[side] -> count; i++)
-            add_example(&sets[side], &dataset->labels, public[side] -> items[i]);
+        for (size_t i = 0; is_given && i < given->count; i++)
+            if (takes_part(&dataset->labels, given->items[i], kind))
+                set->rows[set->count++] = given->items[i];
     }
-    if (public[0] -> count)
+    if (is_given)
         return 0;
-    int32_t *order = arena_array(arena, nodes, sizeof *order, err);
+    int32_t *order = arena_array(arena, dataset->ids.count, sizeof *order, err);
     size_t *seen = order ? arena_array(arena, dataset->class_names.count, sizeof *seen, err) : NULL;
     if (seen)
-        split_in_half(&dataset->labels, seed, order, seen, sets);
+        split_in_half(nodes->seed, kind, order, seen, sets);
     return seen ? 0 : -1;
 }
 
-static bool has_two_classes(const struct examples *examples) {
-    for (size_t i = 1; i < examples->count; i++)
-        if (examples->classes[i] != examples->classes[0])
-            return true;
-    return false;
+static void tally_example(struct tally *tally, const struct csr *labels, int32_t node, const bool *predicted) {
+    size_t predictions = 0, hits = 0;
+    for (int32_t c = 0; c < labels->columns; c++) {
+        predictions += predicted[c];
+        tally->mentions[c] += predicted[c];
+    }
+    for (int64_t at = labels->row_start[node]; at < labels->row_start[node + 1]; at++) {
+        hits += predicted[labels->column[at]];
+        tally->hits[labels->column[at]] += predicted[labels->column[at]];
+        tally->mentions[labels->column[at]]++;
+    }
+    tally->exact += hits == predictions && hits == class_count_of(labels, node);
 }
 
-static int score(const struct examples sets[2], size_t classes, struct arena *arena, struct classification *result,
-                 struct error *err) {
-    const struct examples *test = &sets[1];
-    int32_t *predicted = arena_array(arena, test->count, sizeof *predicted, err);
-    size_t *tallies = predicted ? arena_array(arena, 2 * classes, sizeof *tallies, err) : NULL, correct = 0;
-    if (!tallies || logistic_classify(&sets[0], test, classes, predicted, err) < 0)
-        return -1;
-    for (size_t i = 0; i < test->count; i++)
-        correct += predicted[i] == test->classes[i];
-    result->scored = true;
-    result->accuracy = (double)correct / (double)test->count;
-    result->macro_f1 = macro_f1(test->classes, predicted, test->count, tallies, classes);
-    return 0;
+static void choose_likeliest(const double *probabilities, size_t classes, size_t wanted, bool *chosen) {
+    memset(chosen, 0, classes * sizeof *chosen);
+    for (size_t taken = 0; taken < wanted; taken++) {
+        size_t best = classes;
+        for (size_t c = 0; c < classes; c++)
+            if (!chosen[c] && (best == classes || probabilities[c] > probabilities[best]))
+                best = c;
+        if (best < classes)
+            chosen[best] = true;
+    }
 }
 
-int classification_score(const struct dataset *dataset, const struct tensor *embeddings, int64_t seed,
-                         struct classification *result, struct error *err) {
-    size_t classes = dataset->class_names.count;
-    *result = (struct classification){.used_public_split = dataset->public_split[NODES_TRAIN].count > 0};
-    if (classes > MOST_CLASSES)
-        notice_warning("no classification score: the labels have %zu classes, and the limit is %d", classes,
-                       MOST_CLASSES);
-    if (!classes || classes > MOST_CLASSES)
-        return 0;
-    for (int32_t node = 0; node < dataset->labels.rows; node++)
-        result->multi_label_nodes += classes_of(&dataset->labels, node) > 1;
+/* The second tally gives each example as many classes as it truly has. */
+static void test(struct logistic *model, const struct examples *examples, struct tally tallies[2]) {
+    bool predicted[MOST_CLASSES] = {0};
+    for (size_t first = 0; first < examples->count; first += LOGISTIC_BLOCK) {
+        for (size_t i = 0, count = logistic_apply(model, examples, first); i < count; i++) {
+            int32_t node = examples->rows[first + i], likeliest = logistic_likeliest(model, i);
+            for (size_t c = 0; c < model->classes; c++)
+                predicted[c] = logistic_predicts(model, i, likeliest, c);
+            tally_example(&tallies[0], examples->labels, node, predicted);
+            if (model->kind == LOGISTIC_MULTINOMIAL)
+                continue;
+            choose_likeliest(model->probabilities + i * model->classes, model->classes,
+                             class_count_of(examples->labels, node), predicted);
+            tally_example(&tallies[1], examples->labels, node, predicted);
+        }
+    }
+}
+
+static json_t *score(struct logistic *model, const struct examples *examples, size_t *counters) {
+    size_t classes = model->classes;
+    struct tally tallies[2] = {{counters, counters + classes}, {counters + 2 * classes, counters + 3 * classes}};
+    test(model, examples, tallies);
+    double exact = (double)tallies[0].exact / (double)examples->count;
+    if (model->kind == LOGISTIC_MULTINOMIAL)
+        return json_pack("{s:f, s:f}", "accuracy", exact, "macro_f1", mean_f1(&tallies[0], classes, true));
+    return json_pack("{s:f, s:f, s:f, s:{s:f, s:f}}", "micro_f1", micro_f1(&tallies[0], classes), "macro_f1",
+                     mean_f1(&tallies[0], classes, false), "subset_accuracy", exact, "known_count", "micro_f1",
+                     micro_f1(&tallies[1], classes), "macro_f1", mean_f1(&tallies[1], classes, false));
+}
+
+static json_t *describe_protocol(const struct labelled_nodes *nodes, enum logistic_kind kind, bool limited) {
+    size_t several = multi_label_count(&nodes->dataset->labels);
+    struct buffer text = {0};
+    buffer_printf(&text, "%slogistic regression (L2, C = 1) on frozen embeddings from all edges; ",
+                  kind == LOGISTIC_ONE_VS_REST ? "one-vs-rest " : "");
+    if (nodes->dataset->public_split[NODES_TRAIN].count)
+        buffer_append_string(&text, "the public split");
+    else
+        buffer_printf(&text, "a stratified 50/50 split with seed %lld", (long long)nodes->seed);
+    if (limited)
+        buffer_printf(&text, ", fitted on a sample of %d training nodes", MOST_TRAINING_EXAMPLES);
+    if (kind == LOGISTIC_ONE_VS_REST)
+        buffer_append_string(&text, "; a node gets its likeliest label and any other above 0.5, or under known_count "
+                                    "as many of the likeliest as it truly has");
+    else if (several)
+        buffer_printf(&text, "; %zu nodes with several labels are left out", several);
+    json_t *protocol = text.failed ? NULL : json_string(buffer_text(&text));
+    buffer_release(&text);
+    return protocol;
+}
+
+int classification_score(const struct labelled_nodes *nodes, enum logistic_kind kind, json_t **group,
+                         struct error *err) {
     struct arena arena = {0};
-    struct examples sets[2] = {{embeddings}, {embeddings}};
-    int rc = choose_examples(dataset, seed, &arena, sets, err);
-    result->train_nodes = sets[0].count;
-    result->test_nodes = sets[1].count;
-    if (rc == 0 && has_two_classes(&sets[0]) && sets[1].count)
-        rc = score(sets, classes, &arena, result, err);
-    else if (rc == 0)
+    struct examples sets[2];
+    struct logistic model = {0};
+    size_t *counters = arena_array(&arena, 4 * nodes->dataset->class_names.count, sizeof *counters, err);
+    int rc = counters ? choose_examples(nodes, kind, &arena, sets, err) : -1;
+    bool limited = rc == 0 && examples_limit(&sets[0], nodes->seed);
+    *group = NULL;
+    if (rc == 0 && sets[0].count && sets[1].count)
+        rc = logistic_fit(&model, kind, &sets[0], nodes->cpu, err);
+    if (rc == 0 && model.fitted) {
+        *group = json_put(score(&model, &sets[1], counters), "train_nodes", json_integer((json_int_t)sets[0].count));
+        *group = json_put(*group, "test_nodes", json_integer((json_int_t)sets[1].count));
+        *group = json_put(*group, "protocol", describe_protocol(nodes, kind, limited));
+        rc = *group ? 0 : error_out_of_memory(err);
+    } else if (rc == 0 && (kind == LOGISTIC_ONE_VS_REST || !multi_label_count(&nodes->dataset->labels))) {
         notice_warning("no classification score: it needs two classes to train on, and labelled nodes left to test");
+    }
+    logistic_release(&model);
     arena_release(&arena);
     return rc;
 }

@@ -1,81 +1,105 @@
 #include "eval/embeddings_file.h"
 
-#include <ctype.h>
-#include <string.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-#include "base/text.h"
+#include "base/memory.h"
 #include "dataset/h5.h"
 #include "tensor/npy.h"
 
-enum { FORMAT_VERSION = 1, FLUSH_BYTES = 1 << 20 };
+enum { FORMAT_VERSION = 1 };
 
-static bool has_suffix(const char *path, const char *one, const char *other) {
-    const char *dot = strrchr(path, '.');
-    return dot && text_is_one_of(dot, (const char *[]){one, other, NULL});
+bool embeddings_path_is_hdf5(const char *path) {
+    return output_has_suffix(path, ".h5", ".hdf5");
 }
 
 int embeddings_check_path(const char *path, struct error *err) {
-    if (has_suffix(path, ".h5", ".hdf5") || has_suffix(path, ".npy", NULL) || has_suffix(path, ".csv", ".tsv"))
+    if (embeddings_path_is_hdf5(path) || output_has_suffix(path, ".npy", NULL) ||
+        output_has_suffix(path, ".csv", ".tsv"))
         return 0;
     return error_set(err, "end its name in .h5, .npy, .csv or .tsv", "cannot tell the format for '%s'", path);
 }
 
-static int write_h5(const char *path, const struct names *ids, const struct tensor *embeddings, struct error *err) {
+static void write_graph_numbers(struct h5_file *file, const struct dataset *dataset) {
+    int32_t *graphs = file->failed ? NULL : alloc_array(dataset->ids.count, sizeof *graphs, file->err);
+    file->failed = !graphs;
+    for (size_t node = 0; graphs && node < dataset->ids.count; node++)
+        graphs[node] = (int32_t)graph_of_node(dataset, (int32_t)node);
+    h5_write(file, "/nodes/graph", tensor_view(DTYPE_INT32, SHAPE_VECTOR(dataset->ids.count), graphs));
+    free(graphs);
+}
+
+static void write_graphs(struct h5_file *file, const struct embedded *embedded) {
+    const struct collection *collection = &embedded->dataset->collection;
+    struct shape shape = SHAPE_VECTOR(collection->names.count);
+    h5_write_names(file, "/graphs/name", &collection->names);
+    if (collection->class_names.count) {
+        h5_write(file, "/graphs/label", tensor_view(DTYPE_INT32, shape, collection->label));
+        h5_write_names(file, "/graphs/class_names", &collection->class_names);
+    }
+    if (embedded->folds)
+        h5_write(file, "/graphs/fold", tensor_view(DTYPE_INT32, shape, embedded->folds));
+}
+
+static int write_h5(const char *path, const struct embedded *embedded, enum embedded_rows rows, struct error *err) {
     struct h5_file file;
     h5_create(&file, path, err);
     h5_write_attribute(&file, "/", "format_version",
                        tensor_view(DTYPE_INT64, SHAPE_SCALAR, &(int64_t){FORMAT_VERSION}));
-    h5_write(&file, "/embeddings", tensor_borrow(embeddings));
-    h5_write_names(&file, "/nodes/id", ids);
+    h5_write(&file, "/embeddings", tensor_borrow(rows == ROW_PER_NODE ? embedded->nodes : embedded->graphs));
+    if (rows == ROW_PER_NODE)
+        h5_write_names(&file, "/nodes/id", &embedded->dataset->ids);
+    if (rows == ROW_PER_NODE && embedded->graphs) {
+        write_graph_numbers(&file, embedded->dataset);
+        h5_write(&file, "/graphs/embeddings", tensor_borrow(embedded->graphs));
+    }
+    if (embedded->graphs)
+        write_graphs(&file, embedded);
     return h5_commit(&file);
 }
 
-/* A spreadsheet would run an id such as =1+1 even in quotes; the apostrophe keeps it text. */
-static void append_id(struct buffer *text, const char *id, char delimiter) {
-    double number;
-    bool is_formula = strchr("=+-@\t\r", *id) && !(isdigit((unsigned char)id[1]) && text_to_real(id, &number));
-    bool quoted = strchr(id, delimiter) || strpbrk(id, "\"\n\r") || *id == ' ' || *id == '#' || text_ends_with(id, " ");
-    buffer_printf(text, "%s%s", quoted ? "\"" : "", is_formula ? "'" : "");
-    for (const char *c = id; *c; c++)
-        buffer_append(text, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
-    buffer_append_string(text, quoted ? "\"" : "");
-}
-
-static int write_table(struct staged_file *file, const struct names *ids, const struct tensor *embeddings,
-                       char delimiter, struct buffer *text, struct error *err) {
-    size_t width = (size_t)embeddings->shape.dims[1];
-    buffer_append_string(text, "id");
-    for (size_t k = 0; k < width; k++)
-        buffer_printf(text, "%cz%zu", delimiter, k);
-    buffer_append_char(text, '\n');
-    for (size_t row = 0; row < ids->count; row++) {
-        append_id(text, ids->items[row], delimiter);
-        for (size_t k = 0; k < width; k++)
-            buffer_printf(text, "%c%.9g", delimiter, embeddings->f32[row * width + k]);
-        buffer_append_char(text, '\n');
-        if (staged_drain(file, text, FLUSH_BYTES, err) < 0)
-            return -1;
-    }
-    return staged_drain(file, text, 0, err);
-}
-
-int embeddings_write(const char *path, const struct names *ids, const struct tensor *embeddings, struct error *err) {
-    if (has_suffix(path, ".h5", ".hdf5"))
-        return write_h5(path, ids, embeddings, err);
-    struct staged_file file;
-    struct buffer text = {0};
-    int rc = staged_open(&file, path, err);
-    if (rc == 0 && has_suffix(path, ".npy", NULL)) {
-        npy_append_header(&text, npy_descr(DTYPE_FLOAT32), &embeddings->shape);
-        rc = staged_drain(&file, &text, 0, err) < 0
+static int write_npy(const char *path, const struct tensor *values, struct outputs *outputs, struct error *err) {
+    struct staged_file *file = outputs_add(outputs, path, err);
+    struct buffer header = {0};
+    npy_append_header(&header, npy_descr(DTYPE_FLOAT32), &values->shape);
+    int rc = !file || staged_drain(file, &header, 0, err) < 0
                  ? -1
-                 : staged_write(&file, embeddings->data, tensor_bytes(embeddings), err);
-    } else if (rc == 0) {
-        rc = write_table(&file, ids, embeddings, has_suffix(path, ".tsv", NULL) ? '\t' : ',', &text, err);
-    }
-    if (rc == 0)
-        rc = staged_commit(&file, err);
-    staged_release(&file);
-    buffer_release(&text);
+                 : staged_write(file, values->data, tensor_bytes(values), err);
+    buffer_release(&header);
     return rc;
+}
+
+static int write_table(const char *path, const struct dataset *dataset, const struct tensor *values,
+                       enum embedded_rows rows, struct outputs *outputs, struct error *err) {
+    size_t width = (size_t)values->shape.dims[1];
+    struct csv table;
+    if (csv_open(&table, outputs, path, err) < 0)
+        return -1;
+    csv_headings(&table, dataset, (const char *[]){rows == ROW_PER_NODE ? "id" : NULL, NULL});
+    for (size_t k = 0; k < width; k++) {
+        char heading[32];
+        snprintf(heading, sizeof heading, "z%zu", k);
+        csv_text(&table, heading);
+    }
+    csv_end_row(&table);
+    for (int32_t row = 0; !table.failed && row < values->shape.dims[0]; row++) {
+        if (rows == ROW_PER_NODE)
+            csv_node(&table, dataset, row);
+        else
+            csv_text(&table, dataset->collection.names.items[row]);
+        for (size_t k = 0; k < width; k++)
+            csv_number(&table, values->f32[(size_t)row * width + k]);
+        csv_end_row(&table);
+    }
+    return csv_finish(&table);
+}
+
+int embeddings_write(const char *path, const struct embedded *embedded, enum embedded_rows rows,
+                     struct outputs *outputs, struct error *err) {
+    const struct tensor *values = rows == ROW_PER_NODE ? embedded->nodes : embedded->graphs;
+    if (embeddings_path_is_hdf5(path))
+        return write_h5(path, embedded, rows, err);
+    if (output_has_suffix(path, ".npy", NULL))
+        return write_npy(path, values, outputs, err);
+    return write_table(path, embedded->dataset, values, rows, outputs, err);
 }

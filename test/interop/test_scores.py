@@ -1,21 +1,52 @@
 """Our scores equal scikit-learn's on the same embeddings."""
 
+import csv
 import json
 import os
 
 import h5py
 import numpy as np
 import tensorflow.compat.v1 as tf
+from scipy.special import expit
+from sklearn import metrics as sk
+from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import accuracy_score, average_precision_score, f1_score, roc_auc_score
+from sklearn.multiclass import OneVsRestClassifier
 from support import InScratch, feeds, run
 
 
+def classifier():
+    return LogisticRegression(tol=1e-10, max_iter=10000)
+
+
+def read_table(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def read_embeddings(path="e.h5"):
+    with h5py.File(path) as file:
+        return list(file["nodes/id"].asstr()), file["embeddings"][()].astype(float)
+
+
+def read_labels(path):
+    labels = {}
+    for node, label in (row.values() for row in read_table(path)):
+        labels.setdefault(node, []).append(label)
+    return labels
+
+
+def write_labels(labels):
+    with open("labels.csv", "w") as file:
+        file.write("id,label\n")
+        file.writelines(f"{node},{label}\n" for node, own in labels.items() for label in own)
+
+
 class Scores(InScratch):
-    def evaluate(self):
+    def evaluate(self, *options):
         prefix = self.train("run", "--steps", 15)
         return prefix, json.loads(
-            run("gae-eval", "--checkpoint", prefix, "--data", "data.h5", "--embeddings", "e.h5", "--json")
+            run("gae-eval", "--checkpoint", prefix, "--data", "data.h5", "--embeddings", "e.h5", "--json", *options)
         )
 
     def test_link_scores_see_training_edges_only(self):
@@ -28,8 +59,24 @@ class Scores(InScratch):
             for name in ("val", "test"):
                 pairs = np.vstack([file["edges"][name], file["edges"][name + "_absent"]])
                 truth, scores = np.arange(len(pairs)) < len(pairs) // 2, (z[pairs[:, 0]] * z[pairs[:, 1]]).sum(axis=1)
-                self.assertAlmostEqual(metrics["link_prediction"][name]["auc"], roc_auc_score(truth, scores))
-                self.assertAlmostEqual(metrics["link_prediction"][name]["ap"], average_precision_score(truth, scores))
+                self.assertAlmostEqual(metrics["link_prediction"][name]["auc"], sk.roc_auc_score(truth, scores))
+                self.assertAlmostEqual(
+                    metrics["link_prediction"][name]["ap"], sk.average_precision_score(truth, scores)
+                )
+                self.check_ranks(metrics["link_prediction"][name], scores[truth], scores[~truth])
+
+    def check_ranks(self, ours, edges, non_edges):
+        """Each edge is one query, whose candidates are itself and all the non-edges."""
+        candidates = np.column_stack([edges, np.tile(non_edges, (len(edges), 1))])
+        columns = np.arange(candidates.shape[1])
+        relevant = np.tile(columns == 0, (len(edges), 1))
+        self.assertAlmostEqual(ours["mrr"], sk.label_ranking_average_precision_score(relevant, candidates))
+        for k in (1, 10, 20, 50, 100):
+            if k > len(non_edges):
+                self.assertNotIn(f"hits_at_{k}", ours)
+            else:
+                expected = sk.top_k_accuracy_score(np.zeros(len(edges), int), candidates, k=k, labels=columns)
+                self.assertAlmostEqual(ours[f"hits_at_{k}"], expected)
 
     def check_classifier(self):
         scores = self.evaluate()[1]["node_classification"]
@@ -37,9 +84,9 @@ class Scores(InScratch):
             train, test, labels = file["public_split/train"][()], file["public_split/test"][()], file["labels"][()]
             z = out["embeddings"][()].astype(float)
             self.assertEqual(list(out["nodes/id"].asstr()), list(file["nodes/id"].asstr()))
-        predicted = LogisticRegression(tol=1e-10, max_iter=10000).fit(z[train], labels[train]).predict(z[test])
-        self.assertAlmostEqual(scores["accuracy"], accuracy_score(labels[test], predicted))
-        self.assertAlmostEqual(scores["macro_f1"], f1_score(labels[test], predicted, average="macro"))
+        predicted = classifier().fit(z[train], labels[train]).predict(z[test])
+        self.assertAlmostEqual(scores["accuracy"], sk.accuracy_score(labels[test], predicted))
+        self.assertAlmostEqual(scores["macro_f1"], sk.f1_score(labels[test], predicted, average="macro"))
 
     def add_public_split(self):
         with h5py.File("data.h5", "r+") as file:
@@ -63,3 +110,111 @@ class Scores(InScratch):
         run("gae-load", os.environ["GAE_TEST_DATA"] + "/datasets/cora", "--output", "data.h5")
         run("gae-build", "--config", "config.json", "--data", "data.h5", "--output", "model.meta")
         self.check_classifier()
+
+    def test_clustering(self):
+        self.prepare({}, classes=6)
+        scores = self.evaluate("--clusters", "clusters.csv")[1]["clustering"]
+        ids, z = read_embeddings()
+        labels, found = read_labels("graph/labels.csv"), read_labels("clusters.csv")
+        truth, clusters = [labels[node][0] for node in ids], np.array([found[node][0] for node in ids])
+        self.assertAlmostEqual(scores["nmi"], sk.normalized_mutual_info_score(truth, clusters))
+        self.assertAlmostEqual(scores["ari"], sk.adjusted_rand_score(truth, clusters))
+        inertia = sum(((z[clusters == c] - z[clusters == c].mean(axis=0)) ** 2).sum() for c in set(clusters))
+        self.assertLess(inertia, 1.02 * KMeans(6, n_init=10, random_state=0).fit(z).inertia_)
+
+    def relabel(self, change):
+        """Load the graph again with `change(number, labels)` for each node's labels."""
+        labels = {node: change(int(node), own) for node, own in read_labels("graph/labels.csv").items()}
+        write_labels(labels)
+        run("gae-load", "graph", "--labels", "labels.csv", "--output", "data.h5")
+        return labels
+
+    def check_predictions(self, labels, multi_label):
+        ids, z = read_embeddings()
+        names = sorted({label for own in labels.values() for label in own})
+        y = np.array([[name in labels[node] for name in names] for node in ids])
+        known = y.any(axis=1)
+        if multi_label:
+            model = OneVsRestClassifier(classifier()).fit(z[known], y[known])
+        else:
+            model = classifier().fit(z[known], y[known].argmax(axis=1))
+        expected = dict(zip(np.array(ids)[~known], model.predict_proba(z[~known])))
+        rows = read_table("predicted.csv")
+        self.assertEqual(
+            [(row["id"], row["label"]) for row in rows],
+            [(node, name) for node, ps in expected.items() for name, p in zip(names, ps) if p == max(ps) or p > 0.5],
+        )
+        for row in rows:
+            np.testing.assert_allclose([float(row["p_" + name]) for name in names], expected[row["id"]], atol=1e-4)
+            self.assertEqual(row["probability"], row["p_" + row["label"]])
+
+    def test_predictions(self):
+        self.prepare({}, classes=4)
+        labels = self.relabel(lambda node, own: own if node % 3 else [])
+        self.evaluate("--predictions", "predicted.csv")
+        self.check_predictions(labels, multi_label=False)
+
+    def test_several_labels(self):
+        self.prepare({}, classes=4)
+        labels = self.relabel(lambda node, own: (own + ["x"] * (node % 2) + ["y"] * (node % 7 == 0)) * (node % 10 > 0))
+        with h5py.File("data.h5", "r+") as file:
+            for name, rows in (("train", range(120)), ("val", range(120, 130)), ("test", range(130, 300))):
+                file["public_split/" + name] = np.array(rows, dtype=np.int32)
+        scores = self.evaluate("--predictions", "predicted.csv")[1]["multi_label_classification"]
+        self.check_predictions(labels, multi_label=True)
+        ids, z = read_embeddings()
+        names = sorted({label for own in labels.values() for label in own})
+        y = np.array([[name in labels[node] for name in names] for node in ids])
+        train, test = ([row for row in rows if y[row].any()] for rows in (range(120), range(130, 300)))
+        p = OneVsRestClassifier(classifier()).fit(z[train], y[train]).predict_proba(z[test])
+        places = (-p).argsort(axis=1).argsort(axis=1)
+        predicted, counted = (p > 0.5) | (places == 0), places < y[test].sum(axis=1, keepdims=True)
+        self.assertAlmostEqual(scores["subset_accuracy"], sk.accuracy_score(y[test], predicted))
+        for average in ("micro", "macro"):
+            key = average + "_f1"
+            self.assertAlmostEqual(scores[key], sk.f1_score(y[test], predicted, average=average))
+            self.assertAlmostEqual(scores["known_count"][key], sk.f1_score(y[test], counted, average=average))
+
+    def test_new_links_and_given_pairs(self):
+        self.prepare({})
+        self.evaluate("--top-links", "top.csv", "--node-links", "each.csv")
+        self.evaluate("--pairs", "graph/edges.csv", "--pair-scores", "pairs.csv")
+        ids, z = read_embeddings()
+        row_of, scores = {node: row for row, node in enumerate(ids)}, z @ z.T
+        is_known = np.eye(len(ids), dtype=bool)
+        for pair in read_table("pairs.csv"):
+            a, b = row_of[pair["source"]], row_of[pair["target"]]
+            is_known[a, b] = is_known[b, a] = True
+            self.assertAlmostEqual(float(pair["probability"]), expit(scores[a, b]))
+        scores[is_known] = -np.inf
+        best = {
+            "top.csv": np.sort(scores[np.triu_indices(len(ids))])[::-1][:100],
+            "each.csv": -np.sort(-scores)[:, :10],
+        }
+        for path, expected in best.items():
+            links = read_table(path)
+            self.assert_close([float(link["score"]) for link in links], expected.ravel())
+            self.assert_close(
+                [scores[row_of[link["source"]], row_of[link["target"]]] for link in links], expected.ravel()
+            )
+
+    def test_drift(self):
+        self.prepare({})
+        source = self.train("source", "--steps", 3)
+        run("gae-eval", "--checkpoint", source, "--data", "data.h5", "--embeddings", "source.h5")
+        prefix, metrics = self.evaluate("--source", source)
+        cosines = sk.pairwise.cosine_similarity(read_embeddings()[1], read_embeddings("source.h5")[1]).diagonal()
+        for key, expected in (
+            ("mean", cosines.mean()),
+            ("median", np.median(cosines)),
+            ("p5", np.percentile(cosines, 5)),
+        ):
+            self.assertAlmostEqual(metrics["drift"]["cosine"][key], expected)
+        names = [name for name, _ in tf.train.list_variables(prefix) if name.endswith("/weights")]
+        now, then = (
+            np.concatenate([tf.train.load_variable(path, name).ravel() for name in names]).astype(float)
+            for path in (prefix, source)
+        )
+        self.assertAlmostEqual(
+            metrics["drift"]["weights"]["relative_change"], np.linalg.norm(now - then) / np.linalg.norm(then)
+        )

@@ -1,11 +1,12 @@
-/* The expected values are scikit-learn's: roc_auc_score, average_precision_score and f1_score(average="macro"). */
+/* The expected values are scikit-learn's, or come from trying every pair. */
 #include "support.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "eval/classification.h"
-#include "model/links.h"
+#include "base/memory.h"
+#include "eval/clustering.h"
+#include "eval/top_links.h"
 
 static void tied_scores_share_a_threshold(void **state UNUSED) {
     struct ranked items[] = {{0.9, true},  {0.9, false}, {0.7, true}, {0.5, true},
@@ -58,6 +59,95 @@ static void macro_f1_averages_over_the_classes_that_occur(void **state UNUSED) {
     assert_float_equal(macro_f1(truth, predicted, COUNT_OF(truth), tallies, 5), 0.458333333, 1e-7);
 }
 
+static void clusters_are_compared_with_classes(void **state UNUSED) {
+    const size_t table[] = {5, 1, 0, 0, 2, 3, 1, 0, 0, 0, 0, 0, 0, 1, 4, 0};
+    struct agreement mixed = clustering_agreement(table, 4, 4);
+    assert_float_equal(mixed.nmi, 0.387159473, 1e-7);
+    assert_float_equal(mixed.ari, 0.279214064, 1e-7);
+    struct agreement singletons = clustering_agreement((const size_t[]){0, 1, 1, 0}, 2, 2);
+    assert_true(fabs(singletons.nmi - 1) < 1e-12 && singletons.ari == 1);
+    struct agreement one_cluster = clustering_agreement((const size_t[]){3, 0, 4, 0}, 2, 2);
+    assert_true(fabs(one_cluster.nmi) < 1e-12 && fabs(one_cluster.ari) < 1e-12);
+}
+
+struct link {
+    struct edge pair;
+    double score;
+};
+
+struct links {
+    struct link *items;
+    size_t count, capacity;
+};
+
+static void keep_link(void *context, struct edge pair, size_t rank UNUSED, double score) {
+    struct links *links = context;
+    expect_ok(ARRAY_RESERVE(links->items, links->capacity, links->count + 1, &err));
+    links->items[links->count++] = (struct link){pair, score};
+}
+
+static int compare_links(const void *first, const void *second) {
+    const struct link *x = first, *y = second;
+    if (x->score != y->score)
+        return x->score > y->score ? -1 : 1;
+    return x->pair.a != y->pair.a ? x->pair.a - y->pair.a : x->pair.b - y->pair.b;
+}
+
+static bool is_entry(const struct csr *matrix, int32_t row, int32_t column) {
+    for (int64_t at = matrix->row_start[row]; at < matrix->row_start[row + 1]; at++)
+        if (matrix->column[at] == column)
+            return true;
+    return false;
+}
+
+static void try_every_pair(const struct link_search *search, bool per_node, struct links *best) {
+    for (int32_t a = search->begin; a < search->end; a++) {
+        size_t first = per_node ? best->count : 0;
+        for (int32_t b = per_node ? search->begin : a; b < search->end; b++) {
+            double score;
+            expect_ok(scorer_pairs(search->scorer, &(struct edge){a, b}, 1, &score, &err));
+            if (a != b && !is_entry(search->known, a, b))
+                keep_link(best, (struct edge){a, b}, 0, score);
+        }
+        if (best->count > first && (per_node || a + 1 == search->end)) {
+            qsort(best->items + first, best->count - first, sizeof *best->items, compare_links);
+            best->count = MIN(best->count, first + search->k);
+        }
+    }
+}
+
+/* Small whole numbers make every sum exact and most scores tied; a few long rows let the search skip tiles. */
+static void top_links_are_those_of_all_pairs(void **state UNUSED) {
+    const struct {
+        int32_t begin, end;
+        size_t k;
+        int threads;
+    } cases[] = {{0, 1, 3, 1}, {3, 5, 3, 2}, {7, 40, 5000, 1}, {0, 257, 1, 1}, {9, 700, 7, 3}, {0, 530, 300, 2}};
+    const size_t nodes = 700, width = 3;
+    struct random random = random_start(1, "top links");
+    float *values = random_floats(&random, nodes * width, 3);
+    for (size_t i = 0; i < nodes * width; i++)
+        values[i] = roundf(values[i]) * (i / width % 9 ? 1.0F : 4.0F);
+    struct tensor embeddings = tensor_view(DTYPE_FLOAT32, SHAPE_MATRIX(nodes, width), values);
+    struct pair_scorer scorer = {SCORER_INNER_PRODUCT, &embeddings};
+    struct csr known = random_csr(&random, (int32_t)nodes, (int32_t)nodes, 0.05, true);
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+        struct links found = {0}, expected = {0};
+        struct cpu cpu;
+        expect_ok(cpu_open(&cpu, cases[i / 2].threads, &err));
+        struct link_search search = {&scorer,        &known, cases[i / 2].begin, cases[i / 2].end,
+                                     cases[i / 2].k, &cpu,   keep_link,          &found};
+        expect_ok((i % 2 ? top_links_per_node : top_links_overall)(&search, &err));
+        try_every_pair(&search, i % 2, &expected);
+        assert_int_equal(found.count, expected.count);
+        assert_memory_equal(found.items, expected.items, found.count * sizeof *found.items);
+        free(found.items);
+        free(expected.items);
+    }
+    csr_release(&known);
+    free(values);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tied_scores_share_a_threshold),
@@ -65,6 +155,8 @@ int main(void) {
         cmocka_unit_test(ranks_are_among_the_negatives),
         cmocka_unit_test(a_tile_agrees_with_its_pairs),
         cmocka_unit_test(macro_f1_averages_over_the_classes_that_occur),
+        cmocka_unit_test(clusters_are_compared_with_classes),
+        cmocka_unit_test(top_links_are_those_of_all_pairs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,107 @@
+#include "eval/embedder.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/like.h"
+
+int embedder_open(struct embedder *e, const char *checkpoint, const char *scope, const struct device_options *device,
+                  struct error *err) {
+    *e = (struct embedder){0};
+    if (source_open(&e->source, checkpoint, err) < 0 || model_like(&e->source, scope, &e->model, err) < 0 ||
+        device_open_session(device, &e->model.graph, &e->session, err) < 0)
+        return -1;
+    return model_load(&e->model, &e->source.checkpoint, true, &e->session, err);
+}
+
+int embedder_align(struct embedder *e, const struct dataset *dataset, bool by_position, struct error *err) {
+    struct feature_space given = dataset_feature_space(dataset);
+    return alignment_find(&e->model.description.features, &given, by_position, &e->alignment, err);
+}
+
+int embedder_feed(struct embedder *e, const struct dataset *dataset, const struct dataset *part, struct error *err) {
+    size_t width = e->model.description.features.width;
+    feeds_release(&e->feeds);
+    e->fed = part;
+    if (part == dataset || dataset->features.columns)
+        return feeds_bind_features(&e->feeds, part, &e->alignment, width, &e->session, err);
+    /* The columns of a featureless graph are its own nodes, which are some of the collection's. */
+    struct alignment own = {names_positions(dataset_feature_space(dataset).names, &part->ids, err)};
+    for (size_t i = 0; own.known_as && i < part->ids.count; i++)
+        own.known_as[i] = e->alignment.known_as[own.known_as[i]];
+    int rc = own.known_as ? feeds_bind_features(&e->feeds, part, &own, width, &e->session, err) : -1;
+    alignment_release(&own);
+    return rc;
+}
+
+static int bind_edges(struct embedder *e, enum edge_scope scope, struct plan **plan, struct plan_request request,
+                      struct error *err) {
+    if (feeds_bind_edges(&e->feeds, e->fed, scope, &e->session, err) < 0 ||
+        (!*plan && !(*plan = plan_create(&e->session, request, err))))
+        return model_blame(&e->model, err);
+    return 0;
+}
+
+const struct tensor *embedder_run(struct embedder *e, enum edge_scope scope, struct error *err) {
+    if (bind_edges(e, scope, &e->embed_plan, (struct plan_request){&e->model.embeddings, 1, NULL, 0}, err) < 0)
+        return NULL;
+    const struct tensor *embeddings = model_embed(&e->model, e->embed_plan, e->fed->ids.count, err);
+    if (!embeddings || tensor_is_finite(embeddings))
+        return embeddings;
+    error_set(err, "scale the features down, or use an earlier checkpoint", "the embeddings of '%s' are not finite",
+              e->source.checkpoint.prefix);
+    return NULL;
+}
+
+int embedder_prepare_training(struct embedder *e, int64_t seed, struct error *err) {
+    const struct model *model = &e->model;
+    e->seed = seed;
+    if (session_feed(&e->session, model->seed, tensor_view(DTYPE_INT64, SHAPE_SCALAR, &e->seed), err) < 0 ||
+        model_initialise(model, &e->session, err) < 0 ||
+        model_load(model, &e->source.checkpoint, true, &e->session, err) < 0 ||
+        !(e->start = alloc_array(model->variable_count, sizeof *e->start, err)))
+        return -1;
+    for (size_t i = 0; i < model->variable_count; i++)
+        if (tensor_copy(&e->start[i], &e->session.variables[model->variables[i].node], err) < 0)
+            return -1;
+    return 0;
+}
+
+int embedder_retrain(struct embedder *e, int64_t steps, struct error *err) {
+    const struct model *model = &e->model;
+    for (size_t i = 0; i < model->variable_count; i++)
+        if (tensor_copy(&e->session.variables[model->variables[i].node], &e->start[i], err) < 0)
+            return -1;
+    struct plan_request request = {&model->loss, 1, &model->train_op.node, 1};
+    if (steps && bind_edges(e, TRAINING_EDGES, &e->step_plan, request, err) < 0)
+        return -1;
+    for (int64_t step = 1; step <= steps; step++) {
+        if (plan_run(e->step_plan, err) < 0)
+            return model_blame(model, err);
+        if (!tensor_is_finite(plan_result(e->step_plan, 0)))
+            return error_set(err, "scale the features down, or take fewer --steps",
+                             "retraining diverged: at step %" PRId64 " the loss is not finite", step);
+    }
+    return 0;
+}
+
+void embedder_rest(struct embedder *e) {
+    pool_release(&e->session.pool);
+    tensor_release(&e->session.scratch);
+}
+
+void embedder_release(struct embedder *e) {
+    for (size_t i = 0; e->start && i < e->model.variable_count; i++)
+        tensor_release(&e->start[i]);
+    free(e->start);
+    plan_free(e->embed_plan);
+    plan_free(e->step_plan);
+    session_release(&e->session);
+    feeds_release(&e->feeds);
+    alignment_release(&e->alignment);
+    model_release(&e->model);
+    source_close(&e->source);
+    *e = (struct embedder){0};
+}

@@ -1,0 +1,44 @@
+/* A checkpoint, restored once, that embeds a dataset or its graphs, as it is or after retraining on each. */
+#ifndef GAE_EVAL_EMBEDDER_H
+#define GAE_EVAL_EMBEDDER_H
+
+#include "model/feeds.h"
+#include "model/model.h"
+#include "model/source.h"
+#include "runtime/device.h"
+
+/* Must not move. A zeroed value is safe to release. */
+struct embedder {
+    struct source source;
+    struct model model;
+    struct session session;
+    struct alignment alignment; /* of the whole dataset's columns */
+    struct feeds feeds;
+    struct plan *embed_plan, *step_plan;
+    const struct dataset *fed;
+
+    int64_t seed;
+    struct tensor *start; /* for each of the model's variables: its value before retraining */
+};
+
+/* Release the embedder after a failure too. */
+int embedder_open(struct embedder *embedder, const char *checkpoint, const char *scope,
+                  const struct device_options *device, struct error *err);
+/* Match the dataset's feature columns to the model's. On failure the message says why, and the caller adds a remedy. */
+int embedder_align(struct embedder *embedder, const struct dataset *dataset, bool by_position, struct error *err);
+/* Feed the features of `part`, which is the aligned `dataset` or a graph taken from it, and is borrowed. */
+int embedder_feed(struct embedder *embedder, const struct dataset *dataset, const struct dataset *part,
+                  struct error *err);
+/* Finite embeddings of what was fed, valid until the next run. */
+const struct tensor *embedder_run(struct embedder *embedder, enum edge_scope scope, struct error *err);
+
+/* Call once before embedder_retrain, and before anything has run. */
+int embedder_prepare_training(struct embedder *embedder, int64_t seed, struct error *err);
+/* Go back to the checkpoint's weights and a fresh optimizer, and take `steps` on the training edges of what was fed. */
+int embedder_retrain(struct embedder *embedder, int64_t steps, struct error *err);
+
+/* Free the memory that only further runs would use. The last embeddings stay. */
+void embedder_rest(struct embedder *embedder);
+void embedder_release(struct embedder *embedder);
+
+#endif

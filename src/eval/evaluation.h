@@ -1,0 +1,38 @@
+/* The inside of an evaluation: inputs.c opens and checks what it needs, passes.c runs the model, and evaluate.c scores
+ * and publishes the results. */
+#ifndef GAE_EVAL_EVALUATION_H
+#define GAE_EVAL_EVALUATION_H
+
+#include "eval/embedder.h"
+#include "eval/evaluate.h"
+#include "eval/folds.h"
+#include "eval/held_out.h"
+#include "eval/history.h"
+#include "eval/pooling.h"
+
+struct evaluation {
+    const struct evaluate_request *request;
+    struct error *err;
+
+    struct dataset dataset;
+    struct embedder embedder, source;
+    int64_t seed;
+    enum pooling pooling;
+    struct csr graph_labels;
+    struct folds folds; /* none unless some graphs have labels */
+    struct given_pairs pairs;
+    struct history history;
+
+    struct held_out held_out;
+    struct tensor nodes, graphs; /* the embeddings from all edges, and each graph's vector in a collection */
+    size_t retrained;            /* graphs */
+    struct outputs outputs;
+    json_t *metrics;
+};
+
+/* Whatever can be refused is refused here, before the long work. */
+int evaluation_open(struct evaluation *evaluation);
+/* Set `nodes`, and do all that needs the decoder: the held-out pairs, the given ones and the top links. */
+int evaluation_embed(struct evaluation *evaluation);
+
+#endif

@@ -1,0 +1,164 @@
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "dataset/dataset_file.h"
+#include "eval/clustering.h"
+#include "eval/embeddings_file.h"
+#include "eval/evaluation.h"
+#include "eval/graph_classification.h"
+
+enum { DEFAULT_FOLDS = 10, TABLE_OUTPUTS = 5, MOST_OUTPUTS = TABLE_OUTPUTS + 2 + 2 * CLI_MOST_REPEATS };
+
+/* The tables come first, and the embeddings last. Some are NULL. */
+static size_t list_outputs(const struct evaluate_request *request, const char *paths[MOST_OUTPUTS]) {
+    const char *single[] = {request->predictions, request->clusters, request->pair_scores, request->top_links,
+                            request->node_links,  request->output,   request->report};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(single); i++)
+        paths[count++] = single[i];
+    for (size_t i = 0; i < request->embeddings.count; i++)
+        paths[count++] = request->embeddings.items[i].value;
+    for (size_t i = 0; i < request->graph_embeddings.count; i++)
+        paths[count++] = request->graph_embeddings.items[i].value;
+    return count;
+}
+
+static int check_output_names(const struct evaluate_request *request, struct error *err) {
+    const char *paths[MOST_OUTPUTS];
+    size_t count = list_outputs(request, paths), first_embeddings = TABLE_OUTPUTS + 2;
+    for (size_t i = 0; i < count; i++) {
+        if (paths[i] && ((i < TABLE_OUTPUTS && csv_check_path(paths[i], err) < 0) ||
+                         (i >= first_embeddings && embeddings_check_path(paths[i], err) < 0)))
+            return -1;
+        /* The same embeddings may be asked for twice: by the pipeline, and by its user. */
+        bool of_nodes = i >= first_embeddings && i < first_embeddings + request->embeddings.count;
+        for (size_t j = 0; paths[i] && j < (of_nodes ? first_embeddings : i); j++)
+            if (paths[j] && (text_equal(paths[i], paths[j]) || path_same_file(paths[i], paths[j])))
+                return error_set(err, "give each output a file of its own", "'%s' is named for two outputs", paths[i]);
+    }
+    return 0;
+}
+
+static int check_choice(const char *value, const char *option, const char *one, const char *other, struct error *err) {
+    if (!value || text_equal(value, one) || text_equal(value, other))
+        return 0;
+    return error_set(err, NULL, "%s must be %s or %s, not '%s'", option, one, other, value);
+}
+
+int evaluate_check(const struct evaluate_request *request, struct error *err) {
+    const struct pair_choices *choices = &request->pair_choices;
+    if (!request->pairs != !request->pair_scores)
+        return error_set(err, "for example: --pairs candidates.csv --pair-scores scores.csv",
+                         "--pairs and --pair-scores go together");
+    if (!request->pairs && (choices->header || choices->source_column || choices->target_column))
+        return error_set(err, NULL, "--pairs-header, --source-column and --target-column need --pairs");
+    if (request->top_k && !request->top_links && !request->node_links)
+        return error_set(err, "for example: --top-k 50 --top-links links.csv",
+                         "--top-k needs --top-links or --node-links");
+    if (!request->report && (request->history || request->restored))
+        return error_set(err, NULL, "--history and --restored need --report");
+    if (check_choice(request->pool, "--pool", "mean", "concat", err) < 0 ||
+        check_choice(choices->header, "--pairs-header", "yes", "no", err) < 0)
+        return -1;
+    return check_output_names(request, err);
+}
+
+static int refuse_checkpoint(const char *output, const struct source *source, struct error *err) {
+    const struct checkpoint *checkpoint = &source->checkpoint;
+    char *index = alloc_format(err, "%s.index", checkpoint->prefix);
+    int rc = !index || path_refuse_overwriting(output, index, err) < 0
+                 ? -1
+                 : path_refuse_overwriting(output, source->meta.origin, err);
+    for (size_t i = 0; rc == 0 && i < checkpoint->shard_paths.count; i++)
+        rc = path_refuse_overwriting(output, checkpoint->shard_paths.items[i], err);
+    free(index);
+    return rc;
+}
+
+static int refuse_inputs(const struct evaluation *e) {
+    const struct evaluate_request *request = e->request;
+    const char *inputs[] = {request->data, request->pairs, e->history.log_path, e->history.restored_path};
+    const char *outputs[MOST_OUTPUTS];
+    for (size_t i = 0, count = list_outputs(request, outputs); i < count; i++) {
+        if (refuse_checkpoint(outputs[i], &e->embedder.source, e->err) < 0 ||
+            (request->source && refuse_checkpoint(outputs[i], &e->source.source, e->err) < 0))
+            return -1;
+        for (size_t j = 0; j < COUNT_OF(inputs); j++)
+            if (path_refuse_overwriting(outputs[i], inputs[j], e->err) < 0)
+                return -1;
+    }
+    return 0;
+}
+
+static int align_features(struct evaluation *e) {
+    struct embedder *embedder = &e->embedder;
+    struct feature_space given = dataset_feature_space(&e->dataset);
+    if (embedder_align(embedder, &e->dataset, e->request->align_features, e->err) < 0) {
+        error_wrap(e->err, "'%s' does not suit '%s'", embedder->source.checkpoint.prefix, e->request->data);
+        return error_hint(e->err, "if both use the same vocabulary, column by column, add --align-features (with "
+                                  "make: EVAL_FLAGS=--align-features); otherwise pretrain on this graph");
+    }
+    alignment_report(&embedder->alignment, &embedder->model.description.features, &given, "are left out");
+    return 0;
+}
+
+static int prepare_collection(struct evaluation *e) {
+    const struct evaluate_request *request = e->request;
+    const struct collection *collection = &e->dataset.collection;
+    bool cross_validates = request->folds || request->group_column;
+    if (!collection->names.count && (request->pool || request->graph_embeddings.count || cross_validates))
+        return error_set(e->err, "leave out --pool, --graph-embeddings, --folds and --group-column",
+                         "'%s' is one graph, not a collection", request->data);
+    if (!collection->names.count)
+        return 0;
+    e->pooling = request->pool && text_equal(request->pool, "concat") ? POOL_CONCAT : POOL_MEAN;
+    if (pooling_check(&e->dataset, e->pooling, e->err) < 0)
+        return error_wrap(e->err, "'%s'", request->data);
+    if (graph_labels(collection, &e->graph_labels, e->err) < 0)
+        return -1;
+    if (!csr_entries(&e->graph_labels))
+        return !cross_validates ? 0
+                                : error_set(e->err, "load them with a table of labels (with make: LABELS=FILE)",
+                                            "the graphs of '%s' have no labels to cross-validate", request->data);
+    size_t folds = request->folds ? (size_t)request->folds : DEFAULT_FOLDS;
+    if (folds_draw(&e->folds, collection, request->group_column, folds, e->seed, e->err) < 0)
+        return error_wrap(e->err, "'%s'", request->data);
+    return 0;
+}
+
+static int check_labels(const struct evaluation *e) {
+    const struct evaluate_request *request = e->request;
+    const struct csr *labels = csr_entries(&e->dataset.labels) ? &e->dataset.labels : &e->graph_labels;
+    if (request->predictions && !csr_entries(labels))
+        return error_set(e->err, "load it with labels for some of them (with make: LABELS=FILE)",
+                         "'%s' has no labels from which to predict the others", request->data);
+    if (request->predictions && labels->columns > MOST_CLASSES)
+        return error_set(e->err, "check that the label column holds classes, and not measurements or ids",
+                         "'%s' has %d classes, and the limit for predictions is %d", request->data, labels->columns,
+                         MOST_CLASSES);
+    if (request->clusters && !request->cluster_count && clustering_class_count(&e->dataset) < 2)
+        return error_set(e->err, "give --cluster-count K", "'%s' has no classes that tell how many clusters to form",
+                         request->data);
+    if ((size_t)request->cluster_count > e->dataset.ids.count)
+        return error_set(e->err, "give a lower --cluster-count", "'%s' has only %zu nodes to cluster", request->data,
+                         e->dataset.ids.count);
+    return 0;
+}
+
+int evaluation_open(struct evaluation *e) {
+    const struct evaluate_request *request = e->request;
+    struct error *err = e->err;
+    if (embedder_open(&e->embedder, request->checkpoint, request->scope, &request->device, err) < 0 ||
+        dataset_read(&e->dataset, request->data, err) < 0)
+        return -1;
+    if (request->source && embedder_open(&e->source, request->source, request->scope, &request->device, err) < 0)
+        return error_wrap(err, "--source");
+    e->seed = request->seed < 0 ? e->dataset.split.seed : request->seed;
+    if ((request->report && history_read(&e->history, e->embedder.source.checkpoint.prefix, request->history,
+                                         request->restored, err) < 0) ||
+        refuse_inputs(e) < 0 || align_features(e) < 0 || prepare_collection(e) < 0 || check_labels(e) < 0)
+        return -1;
+    return request->pairs ? pairs_read(&e->pairs, request->pairs, &request->pair_choices, &e->dataset, err) : 0;
+}

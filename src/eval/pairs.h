@@ -1,0 +1,35 @@
+/* Scores for the pairs of ids in a user's file, in the order of that file. */
+#ifndef GAE_EVAL_PAIRS_H
+#define GAE_EVAL_PAIRS_H
+
+#include "eval/csv.h"
+#include "model/links.h"
+
+struct pair_choices {
+    const char *header, *source_column, *target_column; /* each NULL to guess */
+};
+
+/* A zeroed value is empty. */
+struct given_pairs {
+    struct given_pair {
+        struct edge nodes;    /* -1 unless both are in the graph */
+        const char **written; /* then the row's graph, source and target */
+        double score;
+        bool is_edge;
+    } * items;
+    size_t count, capacity;
+    struct arena storage;
+};
+
+/* In a collection, a row that names no graph stands for its pair in every graph that has both nodes. Release `pairs`
+ * after a failure too. */
+int pairs_read(struct given_pairs *pairs, const char *path, const struct pair_choices *choices,
+               const struct dataset *dataset, struct error *err);
+/* Score the pairs among the nodes that `scorer` and `known` have, the first of which is the dataset's `first_node`. */
+int pairs_score(struct given_pairs *pairs, const struct pair_scorer *scorer, const struct csr *known,
+                int32_t first_node, struct error *err);
+int pairs_write(const struct given_pairs *pairs, const struct dataset *dataset, const char *path,
+                struct outputs *outputs, struct error *err);
+void pairs_release(struct given_pairs *pairs);
+
+#endif

@@ -1,0 +1,154 @@
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/notice.h"
+#include "base/text.h"
+#include "eval/evaluation.h"
+#include "eval/top_links.h"
+
+enum { DEFAULT_TOP_LINKS = 100, DEFAULT_NODE_LINKS = 10 };
+#define SECONDS_BETWEEN_NOTICES 10.0
+
+struct link_table {
+    struct csv table; /* without a file unless it was asked for */
+    const struct dataset *dataset;
+    int32_t first_node; /* in the dataset, of the part being searched */
+    size_t k;
+    int (*search)(const struct link_search *search, struct error *err);
+};
+
+/* One set of weights, and the graphs that it embeds: all of them, or one after retraining on it. */
+struct pass {
+    const struct dataset *part;
+    size_t first_graph;
+};
+
+static int open_link_table(struct evaluation *e, const char *path, struct link_table *links) {
+    if (!path)
+        return 0;
+    if (csv_open(&links->table, &e->outputs, path, e->err) < 0)
+        return -1;
+    csv_headings(&links->table, &e->dataset,
+                 (const char *[]){"source", "target", "rank", "score", "probability", NULL});
+    csv_end_row(&links->table);
+    return 0;
+}
+
+static void write_link(void *context, struct edge pair, size_t rank, double score) {
+    struct link_table *links = context;
+    csv_node(&links->table, links->dataset, links->first_node + pair.a);
+    csv_text(&links->table, links->dataset->ids.items[links->first_node + pair.b]);
+    csv_number(&links->table, (double)rank);
+    csv_score(&links->table, score);
+    csv_end_row(&links->table);
+}
+
+static int search_links(struct evaluation *e, struct pass pass, const struct pair_scorer *scorer,
+                        struct link_table *links) {
+    links->first_node = dataset_graph_nodes(&e->dataset, pass.first_graph).begin;
+    for (size_t graph = 0; links->table.file && graph < dataset_graph_count(pass.part); graph++) {
+        struct node_range nodes = dataset_graph_nodes(pass.part, graph);
+        struct link_search search = {scorer,      &e->embedder.feeds.adjacency.target,
+                                     nodes.begin, nodes.end,
+                                     links->k,    &e->embedder.session.cpu,
+                                     write_link,  links};
+        if (links->search(&search, e->err) < 0 || links->table.failed)
+            return -1;
+    }
+    return 0;
+}
+
+/* Returns the part's embeddings from all edges. */
+static const struct tensor *run_pass(struct evaluation *e, struct pass pass, struct link_table links[2]) {
+    struct embedder *embedder = &e->embedder;
+    const struct tensor *embeddings;
+    struct pair_scorer scorer;
+    if (held_out_exists(&e->held_out)) {
+        if (!(embeddings = embedder_run(embedder, TRAINING_EDGES, e->err)))
+            return NULL;
+        scorer = scorer_of_model(&embedder->model, &embedder->session, embeddings);
+        if (held_out_add(&e->held_out, pass.part, &scorer, e->err) < 0)
+            return NULL;
+    }
+    if (!(embeddings = embedder_run(embedder, ALL_EDGES, e->err)))
+        return NULL;
+    scorer = scorer_of_model(&embedder->model, &embedder->session, embeddings);
+    if (pairs_score(&e->pairs, &scorer, &embedder->feeds.adjacency.target,
+                    dataset_graph_nodes(&e->dataset, pass.first_graph).begin, e->err) < 0 ||
+        search_links(e, pass, &scorer, &links[0]) < 0 || search_links(e, pass, &scorer, &links[1]) < 0)
+        return NULL;
+    return embeddings;
+}
+
+/* The losses weigh edges against non-edges, so they need some of each. */
+static bool can_be_trained_on(const struct dataset *graph) {
+    size_t edges = graph->edges[EDGES_TRAIN].count;
+    return edges > 0 && edges < graph->ids.count * (graph->ids.count - 1) / 2;
+}
+
+static const struct tensor *retrain_and_run(struct evaluation *e, struct pass pass, struct link_table links[2]) {
+    int64_t steps = can_be_trained_on(pass.part) ? e->request->steps : 0;
+    e->retrained += steps > 0;
+    if (embedder_feed(&e->embedder, &e->dataset, pass.part, e->err) < 0 ||
+        (e->request->steps && embedder_retrain(&e->embedder, steps, e->err) < 0))
+        return NULL;
+    return run_pass(e, pass, links);
+}
+
+static int embed_together(struct evaluation *e, struct link_table links[2]) {
+    const struct tensor *embeddings = retrain_and_run(e, (struct pass){&e->dataset}, links);
+    if (!embeddings)
+        return error_wrap(e->err, "on '%s'", e->request->data);
+    e->nodes = tensor_borrow(embeddings);
+    return 0;
+}
+
+static int embed_one_by_one(struct evaluation *e, struct link_table links[2]) {
+    const struct names *graphs = &e->dataset.collection.names;
+    int64_t width = e->embedder.model.description.config.latent;
+    double last_notice = clock_seconds();
+    int rc = tensor_resize(&e->nodes, DTYPE_FLOAT32, SHAPE_MATRIX(e->dataset.ids.count, width), e->err);
+    for (size_t graph = 0; rc == 0 && graph < graphs->count; graph++) {
+        struct dataset single;
+        const struct tensor *embeddings = dataset_take_graph(&e->dataset, graph, &single, e->err) < 0
+                                              ? NULL
+                                              : retrain_and_run(e, (struct pass){&single, graph}, links);
+        if (embeddings)
+            memcpy(e->nodes.f32 + dataset_graph_nodes(&e->dataset, graph).begin * width, embeddings->data,
+                   tensor_bytes(embeddings));
+        else
+            rc = error_wrap(e->err, "on the graph '%s' of '%s'", graphs->items[graph], e->request->data);
+        dataset_release(&single);
+        if (rc == 0 && clock_seconds() - last_notice >= SECONDS_BETWEEN_NOTICES) {
+            notice("retrained on %zu of %zu graphs", graph + 1, graphs->count);
+            last_notice = clock_seconds();
+        }
+    }
+    return rc;
+}
+
+int evaluation_embed(struct evaluation *e) {
+    const struct evaluate_request *request = e->request;
+    size_t k = (size_t)request->top_k;
+    struct link_table links[2] = {
+        {.dataset = &e->dataset, .k = k ? k : DEFAULT_TOP_LINKS, .search = top_links_overall},
+        {.dataset = &e->dataset, .k = k ? k : DEFAULT_NODE_LINKS, .search = top_links_per_node},
+    };
+    int rc = -1;
+    if (held_out_open(&e->held_out, &e->dataset, e->err) == 0 &&
+        open_link_table(e, request->top_links, &links[0]) == 0 &&
+        open_link_table(e, request->node_links, &links[1]) == 0 &&
+        (!request->steps || embedder_prepare_training(&e->embedder, e->seed, e->err) == 0))
+        rc =
+            request->steps && e->dataset.collection.names.count ? embed_one_by_one(e, links) : embed_together(e, links);
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        links[i].table.failed |= rc < 0;
+        rc = csv_finish(&links[i].table);
+    }
+    size_t skipped = dataset_graph_count(&e->dataset) - e->retrained;
+    if (rc == 0 && request->steps && skipped)
+        notice_warning("no retraining on %zu graph%s in which no pair or every pair is a training edge", skipped,
+                       text_plural(skipped));
+    embedder_rest(&e->embedder);
+    return rc;
+}

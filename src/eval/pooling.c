@@ -1,0 +1,53 @@
+#include "eval/pooling.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define CONCAT_HINT "--pool concat needs the same nodes in every graph; use --pool mean"
+
+/* The first graph's nodes come first, so names_find gives an id's place in that graph if it has one. */
+int pooling_check(const struct dataset *dataset, enum pooling pooling, struct error *err) {
+    const struct names *graphs = &dataset->collection.names;
+    int32_t size = dataset_graph_nodes(dataset, 0).end;
+    for (size_t graph = 1; pooling == POOL_CONCAT && graph < graphs->count; graph++) {
+        struct node_range nodes = dataset_graph_nodes(dataset, graph);
+        if (nodes.end - nodes.begin != size)
+            return error_set(err, CONCAT_HINT, "the graph '%s' has %d nodes, but '%s' has %d", graphs->items[graph],
+                             nodes.end - nodes.begin, graphs->items[0], size);
+        for (int32_t node = nodes.begin; node < nodes.end; node++)
+            if (names_find(&dataset->ids, dataset->ids.items[node]) >= size)
+                return error_set(err, CONCAT_HINT, "the graph '%s' has the node '%s', which '%s' lacks",
+                                 graphs->items[graph], dataset->ids.items[node], graphs->items[0]);
+    }
+    return 0;
+}
+
+static void average(const float *rows, size_t count, size_t width, double *sums, float *mean) {
+    memset(sums, 0, width * sizeof *sums);
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < width; k++)
+            sums[k] += rows[i * width + k];
+    for (size_t k = 0; k < width; k++)
+        mean[k] = (float)(sums[k] / (double)count);
+}
+
+int pooling_apply(const struct dataset *dataset, enum pooling pooling, const struct tensor *nodes,
+                  struct tensor *graphs, struct error *err) {
+    size_t count = dataset_graph_count(dataset), width = (size_t)nodes->shape.dims[1];
+    size_t length = pooling == POOL_MEAN ? width : width * (size_t)dataset_graph_nodes(dataset, 0).end;
+    double *sums = alloc_array(width, sizeof *sums, err);
+    int rc = sums ? tensor_resize(graphs, DTYPE_FLOAT32, SHAPE_MATRIX(count, length), err) : -1;
+    for (size_t graph = 0; rc == 0 && graph < count; graph++) {
+        struct node_range range = dataset_graph_nodes(dataset, graph);
+        float *vector = graphs->f32 + graph * length;
+        if (pooling == POOL_MEAN)
+            average(nodes->f32 + (size_t)range.begin * width, (size_t)(range.end - range.begin), width, sums, vector);
+        for (int32_t node = range.begin; pooling == POOL_CONCAT && node < range.end; node++)
+            memcpy(vector + (size_t)names_find(&dataset->ids, dataset->ids.items[node]) * width,
+                   nodes->f32 + (size_t)node * width, width * sizeof *vector);
+    }
+    free(sums);
+    return rc;
+}

@@ -1,0 +1,268 @@
+#include "eval/top_links.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/notice.h"
+
+enum { TILE_ROWS = 512, TILE_COLUMNS = 256, SCAN = 16, MOST_LINKS_PER_BLOCK = 1 << 20 };
+/* Covers the rounding of a tile's single-precision sums. */
+#define REACH_MARGIN 1.001
+#define SECONDS_BETWEEN_NOTICES 30.0
+
+struct link {
+    double score;
+    struct edge pair;
+};
+
+/* The best links so far, with the worst of them on top. */
+struct heap {
+    struct link *items;
+    size_t count;
+    float bar; /* that a score must reach */
+};
+
+struct reaching_node {
+    double reach;
+    int32_t node;
+};
+
+struct worker {
+    float *scores, *scratch;
+    struct heap *heaps; /* one, or one for each row of a block */
+};
+
+struct searcher {
+    const struct link_search *search;
+    size_t nodes, k, block_rows;
+    size_t first_row; /* of the round, in which each worker takes one block */
+    int parts;
+    int32_t *order; /* by falling reach, so that once a tile is out of reach, so are the rest */
+    double *reach;  /* in that order */
+    struct worker *workers;
+    double last_notice;
+    struct arena arena;
+};
+
+bool is_known_link(const struct csr *known, struct edge pair) {
+    int64_t low = known->row_start[pair.a], high = known->row_start[pair.a + 1];
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (known->column[middle] == pair.b)
+            return true;
+        if (known->column[middle] < pair.b)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+static int compare_links(const void *first, const void *second) {
+    const struct link *x = first, *y = second;
+    if (x->score != y->score)
+        return x->score > y->score ? -1 : 1;
+    return x->pair.a != y->pair.a ? x->pair.a - y->pair.a : x->pair.b - y->pair.b;
+}
+
+static bool is_worse(const struct link *x, const struct link *y) {
+    return compare_links(x, y) > 0;
+}
+
+static void heap_add(struct heap *heap, size_t k, struct link link) {
+    struct link *items = heap->items;
+    size_t at = 0;
+    if (heap->count < k) {
+        for (at = heap->count++; at > 0 && is_worse(&link, &items[(at - 1) / 2]); at = (at - 1) / 2)
+            items[at] = items[(at - 1) / 2];
+    } else {
+        for (size_t child; (child = 2 * at + 1) < k; at = child) {
+            child += child + 1 < k && is_worse(&items[child + 1], &items[child]);
+            if (!is_worse(&items[child], &link))
+                break;
+            items[at] = items[child];
+        }
+    }
+    items[at] = link;
+    if (heap->count == k)
+        heap->bar = (float)items[0].score;
+}
+
+static bool would_enter(const struct heap *heap, size_t k, const struct link *link) {
+    return heap->count < k || is_worse(&heap->items[0], link);
+}
+
+/* May read up to SCAN scores past `count`. */
+static void offer_row(const struct searcher *s, struct heap *heap, int32_t node, const int32_t *others,
+                      const float *scores, size_t count, bool unordered) {
+    for (size_t first = 0; first < count; first += SCAN) {
+        const float *run = scores + first, bar = heap->bar;
+        int reaching = 0;
+        for (size_t i = 0; i < SCAN; i++)
+            reaching += run[i] >= bar;
+        for (size_t i = first; reaching && i < MIN(first + SCAN, count); i++) {
+            struct link link = {scores[i], unordered ? edge_ordered(node, others[i]) : (struct edge){node, others[i]}};
+            if (scores[i] >= heap->bar && others[i] != node && would_enter(heap, s->k, &link) &&
+                !is_known_link(s->search->known, link.pair))
+                heap_add(heap, s->k, link);
+        }
+    }
+}
+
+static bool is_out_of_reach(const struct heap *heap, double reach, double other_reach) {
+    return reach * other_reach * REACH_MARGIN < heap->bar;
+}
+
+static size_t rows_of_block(const struct searcher *s, int part, size_t *first) {
+    *first = s->first_row + (size_t)part * s->block_rows;
+    return *first < s->nodes ? MIN(s->block_rows, s->nodes - *first) : 0;
+}
+
+/* A block of rows, taken from `order`, against the nodes after them. */
+static void search_triangle(void *context, int part, int parts) {
+    const struct searcher *s = context;
+    const struct worker *worker = &s->workers[part];
+    size_t top, rows = rows_of_block(s, part, &top);
+    (void)parts;
+    for (size_t left = top; rows && left < s->nodes; left += TILE_COLUMNS) {
+        if (is_out_of_reach(worker->heaps, s->reach[top], s->reach[left]))
+            return;
+        size_t columns = MIN(TILE_COLUMNS, s->nodes - left);
+        scorer_tile(s->search->scorer,
+                    &(struct score_tile){s->order + top, s->order + left, rows, columns, worker->scores},
+                    worker->scratch);
+        for (size_t i = 0; i < rows && top + i + 1 < left + columns; i++) {
+            size_t skipped = top + i < left ? 0 : top + i + 1 - left;
+            offer_row(s, worker->heaps, s->order[top + i], s->order + left + skipped,
+                      worker->scores + i * columns + skipped, columns - skipped, true);
+        }
+    }
+}
+
+/* A block of consecutive nodes against all. A node leaves the tile once the rest are out of its reach. */
+static void search_rows(void *context, int part, int parts) {
+    const struct searcher *s = context;
+    const struct worker *worker = &s->workers[part];
+    size_t top, rows = rows_of_block(s, part, &top);
+    int32_t active[TILE_ROWS], first_node = s->search->begin + (int32_t)top;
+    double reach[TILE_ROWS];
+    (void)parts;
+    for (size_t i = 0; i < rows; i++) {
+        active[i] = first_node + (int32_t)i;
+        reach[i] = scorer_reach(s->search->scorer, active[i]);
+        worker->heaps[i] = (struct heap){worker->heaps[i].items, 0, -INFINITY};
+    }
+    for (size_t left = 0; left < s->nodes; left += TILE_COLUMNS) {
+        size_t columns = MIN(TILE_COLUMNS, s->nodes - left), kept = 0;
+        for (size_t i = 0; i < rows; i++)
+            if (!is_out_of_reach(&worker->heaps[active[i] - first_node], reach[active[i] - first_node], s->reach[left]))
+                active[kept++] = active[i];
+        if (!(rows = kept))
+            return;
+        scorer_tile(s->search->scorer, &(struct score_tile){active, s->order + left, rows, columns, worker->scores},
+                    worker->scratch);
+        for (size_t i = 0; i < rows; i++)
+            offer_row(s, &worker->heaps[active[i] - first_node], active[i], s->order + left,
+                      worker->scores + i * columns, columns, false);
+    }
+}
+
+static int compare_reaches(const void *first, const void *second) {
+    const struct reaching_node *x = first, *y = second;
+    return x->reach != y->reach ? (x->reach < y->reach) - (x->reach > y->reach) : x->node - y->node;
+}
+
+static int order_by_reach(struct searcher *s, struct error *err) {
+    struct reaching_node *sorted;
+    if (!(s->order = arena_array(&s->arena, s->nodes, sizeof *s->order, err)) ||
+        !(s->reach = arena_array(&s->arena, s->nodes, sizeof *s->reach, err)) ||
+        !(sorted = alloc_array(s->nodes, sizeof *sorted, err)))
+        return -1;
+    for (int32_t node = s->search->begin; node < s->search->end; node++)
+        sorted[node - s->search->begin] = (struct reaching_node){scorer_reach(s->search->scorer, node), node};
+    qsort(sorted, s->nodes, sizeof *sorted, compare_reaches);
+    for (size_t i = 0; i < s->nodes; i++) {
+        s->order[i] = sorted[i].node;
+        s->reach[i] = sorted[i].reach;
+    }
+    free(sorted);
+    return 0;
+}
+
+static int prepare(struct searcher *s, size_t heaps, struct error *err) {
+    size_t columns = MIN(TILE_COLUMNS, s->nodes);
+    size_t scratch = scorer_tile_scratch(s->search->scorer, s->block_rows, columns);
+    s->parts = (int)MIN((size_t)s->search->cpu->threads, (s->nodes + s->block_rows - 1) / s->block_rows);
+    s->last_notice = clock_seconds();
+    if (order_by_reach(s, err) < 0 || !(s->workers = arena_array(&s->arena, (size_t)s->parts, sizeof *s->workers, err)))
+        return -1;
+    for (struct worker *worker = s->workers; worker < s->workers + s->parts; worker++) {
+        struct link *links;
+        if (!(worker->scores = arena_array(&s->arena, s->block_rows * columns + SCAN, sizeof(float), err)) ||
+            !(worker->scratch = arena_array(&s->arena, scratch, sizeof(float), err)) ||
+            !(worker->heaps = arena_array(&s->arena, heaps, sizeof *worker->heaps, err)) ||
+            !(links = arena_array(&s->arena, heaps * s->k, sizeof *links, err)))
+            return -1;
+        for (size_t i = 0; i < heaps; i++)
+            worker->heaps[i] = (struct heap){links + i * s->k, 0, -INFINITY};
+    }
+    return 0;
+}
+
+static void end_round(struct searcher *s) {
+    s->first_row += (size_t)s->parts * s->block_rows;
+    if (s->first_row >= s->nodes || clock_seconds() - s->last_notice < SECONDS_BETWEEN_NOTICES)
+        return;
+    notice("searched %zu of %zu nodes for new links", s->first_row, s->nodes);
+    s->last_notice = clock_seconds();
+}
+
+/* The few links that are left get the scores that any other pair would: in double precision. */
+static int hand_over(const struct link_search *search, struct heap *heap, struct error *err) {
+    for (struct link *link = heap->items; link < heap->items + heap->count; link++)
+        if (scorer_pairs(search->scorer, &link->pair, 1, &link->score, err) < 0)
+            return -1;
+    qsort(heap->items, heap->count, sizeof *heap->items, compare_links);
+    for (size_t i = 0; i < heap->count; i++)
+        search->found(search->context, heap->items[i].pair, i + 1, heap->items[i].score);
+    return 0;
+}
+
+int top_links_overall(const struct link_search *search, struct error *err) {
+    size_t nodes = (size_t)(search->end - search->begin);
+    struct searcher s = {search, nodes, MIN(search->k, nodes * (nodes - 1) / 2), MIN(TILE_ROWS, nodes)};
+    if (!s.k)
+        return 0;
+    int rc = prepare(&s, 1, err);
+    for (; rc == 0 && s.first_row < nodes; end_round(&s))
+        cpu_run(s.parts, search_triangle, &s);
+    for (int part = 1; rc == 0 && part < s.parts; part++) {
+        const struct heap *other = s.workers[part].heaps;
+        for (size_t i = 0; i < other->count; i++)
+            if (would_enter(s.workers->heaps, s.k, &other->items[i]))
+                heap_add(s.workers->heaps, s.k, other->items[i]);
+    }
+    if (rc == 0)
+        rc = hand_over(search, s.workers->heaps, err);
+    arena_release(&s.arena);
+    return rc;
+}
+
+int top_links_per_node(const struct link_search *search, struct error *err) {
+    size_t nodes = (size_t)(search->end - search->begin), k = MIN(search->k, nodes - 1);
+    if (!k)
+        return 0;
+    struct searcher s = {search, nodes, k, MIN(MIN(TILE_ROWS, nodes), MAX(MOST_LINKS_PER_BLOCK / k, 1))};
+    int rc = prepare(&s, s.block_rows, err);
+    for (; rc == 0 && s.first_row < nodes; end_round(&s)) {
+        cpu_run(s.parts, search_rows, &s);
+        for (int part = 0; part < s.parts; part++)
+            for (size_t top, i = 0; rc == 0 && i < rows_of_block(&s, part, &top); i++)
+                rc = hand_over(search, &s.workers[part].heaps[i], err);
+    }
+    arena_release(&s.arena);
+    return rc;
+}

@@ -1,0 +1,29 @@
+/* The highest-scoring pairs that are not edges yet. The search is exact, and never holds more than a tile of scores
+ * for each thread. Equal scores go by the order of the nodes, so the result does not depend on the threads. */
+#ifndef GAE_EVAL_TOP_LINKS_H
+#define GAE_EVAL_TOP_LINKS_H
+
+#include "kernels/cpu.h"
+#include "model/links.h"
+
+enum { MOST_TOP_LINKS = 10000000 };
+
+struct link_search {
+    const struct pair_scorer *scorer;
+    const struct csr *known; /* has an entry for each edge, in both directions, and sorted rows */
+    int32_t begin, end;      /* the nodes of one graph */
+    size_t k;
+    const struct cpu *cpu;
+    /* Takes the links, best first, with their ranks from 1. */
+    void (*found)(void *context, struct edge pair, size_t rank, double score);
+    void *context;
+};
+
+/* The best k of the graph. */
+int top_links_overall(const struct link_search *search, struct error *err);
+/* The best k of each node in turn, which is the first of its pairs. */
+int top_links_per_node(const struct link_search *search, struct error *err);
+
+bool is_known_link(const struct csr *known, struct edge pair);
+
+#endif
