@@ -1,19 +1,16 @@
 /* NumPy's .npz: a zip archive with one .npy member for each array. */
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zip.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "ckpt/exchange.h"
 #include "tensor/npy.h"
+#include "tensor/npz_archive.h"
 #include "tfio/foreign.h"
 
-#define SUFFIX ".npy"
-#define DAMAGED_HINT "copy the file again, or save it again with numpy.savez"
-enum { FIXED_TIME = 946771200, MOST_DEFLATE_RATIO = 1100 };
+enum { FIXED_TIME = 946771200 };
 
 static bool npz_holds(enum dtype dtype) {
     return npy_descr(dtype) || dtype == DTYPE_STRING;
@@ -78,7 +75,7 @@ static zip_int64_t serve_member(void *context, void *data, zip_uint64_t size, zi
 }
 
 static bool add_member(zip_t *archive, struct member *m) {
-    char *name = alloc_format(m->err, "%s" SUFFIX, m->export->selection.tensors[m->index]->name);
+    char *name = alloc_format(m->err, "%s" NPZ_SUFFIX, m->export->selection.tensors[m->index]->name);
     zip_source_t *source = name ? zip_source_function(archive, serve_member, m) : NULL;
     zip_int64_t number = source ? zip_file_add(archive, name, source, ZIP_FL_ENC_UTF_8) : -1;
     free(name);
@@ -112,123 +109,35 @@ static int npz_write(struct export *export, const char *path, struct error *err)
     return rc;
 }
 
-static int read_exactly(zip_file_t *member, void *bytes, size_t size, struct error *err) {
-    if (zip_fread(member, bytes, size) == (zip_int64_t)size)
-        return 0;
-    return error_set(err, DAMAGED_HINT, "it is truncated or corrupt");
-}
-
-static int read_header(zip_file_t *member, struct npy_header *header, size_t *size, struct error *err) {
-    char text[NPY_LONGEST_HEADER + 1] = "";
-    if (read_exactly(member, text, NPY_PREAMBLE_SIZE, err) < 0)
-        return -1;
-    if (!(*size = npy_header_size(text)))
-        return error_set(err, DAMAGED_HINT, "it is not a NumPy array");
-    if (read_exactly(member, text + NPY_PREAMBLE_SIZE, *size - NPY_PREAMBLE_SIZE, err) < 0)
-        return -1;
-    const char *dictionary = memchr(text + NPY_PREAMBLE_SIZE - 2, '{', *size - NPY_PREAMBLE_SIZE + 2);
-    return npy_parse_header(dictionary ? dictionary : "", header, err);
-}
-
-static void swap_bytes(const struct npy_header *header, struct flat_array *array) {
-    bool is_complex = header->dtype == DTYPE_COMPLEX64 || header->dtype == DTYPE_COMPLEX128;
-    size_t unit = header->is_unicode ? 4 : header->dtype == DTYPE_STRING ? 1 : header->item_size / (is_complex ? 2 : 1);
-    char *bytes = array->bytes.data;
-    for (size_t start = 0, total = tensor_bytes(&array->bytes); start < total; start += unit) {
-        for (size_t low = start, high = start + unit - 1; low < high; low++, high--) {
-            char kept = bytes[low];
-            bytes[low] = bytes[high];
-            bytes[high] = kept;
-        }
-    }
-}
-
-/* Rewrite element by element: into row-major order, and from UTF-32 to UTF-8, which is never longer. */
-static int rearrange(const struct npy_header *header, struct flat_array *array, struct error *err) {
-    struct tensor out = {0};
-    size_t size = array->item_size, count = shape_count(&array->shape);
-    if (tensor_resize(&out, DTYPE_UINT8, array->bytes.shape, err) < 0)
-        return -1;
-    iconv_t converter = iconv_open("UTF-8", "UTF-32LE");
-    bool opened = (intptr_t)converter != -1, sound = opened;
-    memset(out.data, 0, count * size);
-    for (size_t to = 0; sound && to < count; to++) {
-        size_t from = header->column_major ? 0 : to, in_left = size, out_left = size;
-        for (size_t rest = to, axis = header->column_major ? (size_t)array->shape.rank : 0; axis-- > 0;) {
-            from = from * (size_t)array->shape.dims[axis] + rest % (size_t)array->shape.dims[axis];
-            rest /= (size_t)array->shape.dims[axis];
-        }
-        char *source = (char *)array->bytes.data + from * size, *target = (char *)out.data + to * size;
-        if (header->is_unicode)
-            sound = iconv(converter, &source, &in_left, &target, &out_left) != (size_t)-1;
-        else
-            memcpy(target, source, size);
-    }
-    if (opened)
-        iconv_close(converter);
-    tensor_release(&array->bytes);
-    array->bytes = out;
-    return sound ? 0 : error_set(err, DAMAGED_HINT, "its strings are not valid Unicode");
-}
-
-static int read_array(zip_file_t *member, const zip_stat_t *facts, struct flat_array *array, struct error *err) {
-    struct npy_header header;
-    size_t header_size;
-    if (read_header(member, &header, &header_size, err) < 0)
-        return -1;
-    size_t count = shape_count(&header.shape), left = facts->size - MIN(header_size, facts->size);
-    *array = (struct flat_array){header.dtype, header.shape, header.item_size};
-    if (left % header.item_size || left / header.item_size != count)
-        return error_set(err, DAMAGED_HINT, "its size does not match its shape %s", shape_format(&header.shape).text);
-    if (tensor_resize(&array->bytes, DTYPE_UINT8, SHAPE_VECTOR(left), err) < 0 ||
-        read_exactly(member, array->bytes.data, left, err) < 0)
-        return -1;
-    if (zip_fread(member, &(char){0}, 1) != 0) /* libzip checks the CRC at the end */
-        return error_set(err, DAMAGED_HINT, "it fails its checksum");
-    if (header.big_endian)
-        swap_bytes(&header, array);
-    return header.column_major || header.is_unicode ? rearrange(&header, array, err) : 0;
-}
-
-static int read_member(zip_t *archive, zip_uint64_t number, const struct input_file *file,
-                       struct checkpoint_writer *writer, struct error *err) {
+static int import_member(struct npz_archive *archive, size_t number, struct checkpoint_writer *writer,
+                         struct error *err) {
     zip_stat_t facts;
-    struct flat_array array = {0};
-    if (zip_stat_index(archive, number, 0, &facts) < 0 || facts.size / MOST_DEFLATE_RATIO > file->size)
-        return error_set(err, DAMAGED_HINT, "'%s' is corrupt: a member claims an impossible size", file->path);
-    if (!text_ends_with(facts.name, SUFFIX)) {
-        error_set(err, DAMAGED_HINT, "'%s' has the member '%s', which is not a NumPy array", file->path, facts.name);
+    struct npy_array array = {0};
+    if (npz_describe(archive, number, &facts, err) < 0)
+        return -1;
+    if (!text_ends_with(facts.name, NPZ_SUFFIX)) {
+        error_set(err, NPZ_DAMAGED_HINT, "'%s' has the member '%s', which is not a NumPy array", archive->file.path,
+                  facts.name);
         if (number == 0)
-            foreign_file_check(file->path, err);
+            foreign_file_check(archive->file.path, err);
         return -1;
     }
-    zip_file_t *member = zip_fopen_index(archive, number, 0);
-    char *name = alloc_format(err, "%.*s", (int)(strlen(facts.name) - strlen(SUFFIX)), facts.name);
-    int rc = !name    ? -1
-             : member ? read_array(member, &facts, &array, err)
-                      : error_set(err, DAMAGED_HINT, "%s", zip_strerror(archive));
-    if (rc < 0)
-        error_wrap(err, "'%s', member '%s'", file->path, facts.name);
-    else
-        rc = import_flat(writer, name, &array, err);
-    if (member)
-        zip_fclose(member);
+    char *name = alloc_format(err, "%.*s", (int)(strlen(facts.name) - strlen(NPZ_SUFFIX)), facts.name);
+    int rc = name ? npz_read_member(archive, number, &array, err) : -1;
+    if (rc == 0)
+        rc = import_flat(writer, name, &(struct flat_array){array.dtype, array.shape, array.item_size, array.bytes},
+                         err);
     tensor_release(&array.bytes);
     free(name);
     return rc;
 }
 
 static int npz_read(const char *path, struct checkpoint_writer *writer, struct error *err) {
-    struct input_file file;
-    if (input_open(&file, path, err) < 0)
-        return -1;
-    zip_t *archive = zip_open(path, ZIP_RDONLY, NULL);
-    int rc = archive ? 0 : error_set(err, DAMAGED_HINT, "'%s' is a truncated or corrupt zip archive", path);
-    for (zip_int64_t number = 0; rc == 0 && number < zip_get_num_entries(archive, 0); number++)
-        rc = read_member(archive, (zip_uint64_t)number, &file, writer, err);
-    if (archive)
-        zip_discard(archive);
-    input_close(&file);
+    struct npz_archive archive;
+    int rc = npz_open(&archive, path, err);
+    for (size_t number = 0; rc == 0 && number < archive.count; number++)
+        rc = import_member(&archive, number, writer, err);
+    npz_close(&archive);
     return rc;
 }
 

@@ -240,6 +240,23 @@ static void read_rows(struct h5_file *file, const char *path, size_t nodes, stru
             h5_reject(file, path, "has a node out of range");
 }
 
+static void read_split(struct h5_file *file, struct split_rule *rule) {
+    h5_read_attribute(file, "/edges", "seed", integer_at(&rule->seed));
+    h5_read_attribute(file, "/edges", "val_fraction", real_at(&rule->val));
+    h5_read_attribute(file, "/edges", "test_fraction", real_at(&rule->test));
+    if (!file->failed && !(rule->seed >= 0 && rule->val >= 0 && rule->test >= 0 && rule->val + rule->test < 1))
+        h5_reject(file, "/edges", "has a seed or a share out of range");
+}
+
+int dataset_read_split(const char *path, struct split_rule *rule, struct error *err) {
+    struct h5_file file;
+    *rule = (struct split_rule){0};
+    h5_open(&file, path, err);
+    check_kind(&file);
+    read_split(&file, rule);
+    return h5_close(&file);
+}
+
 int dataset_read(struct dataset *dataset, const char *path, struct error *err) {
     *dataset = (struct dataset){0};
     struct h5_file file;
@@ -261,9 +278,7 @@ int dataset_read(struct dataset *dataset, const char *path, struct error *err) {
         read_edges(&file, dataset, role);
     if (!dataset->edges[EDGES_TRAIN].count)
         h5_reject(&file, EDGE_PATHS[EDGES_TRAIN], "is empty");
-    h5_read_attribute(&file, "/edges", "seed", integer_at(&dataset->split.seed));
-    h5_read_attribute(&file, "/edges", "val_fraction", real_at(&dataset->split.val));
-    h5_read_attribute(&file, "/edges", "test_fraction", real_at(&dataset->split.test));
+    read_split(&file, &dataset->split);
     h5_read_attribute(&file, "/edges", "self_loops", integer_at(&dataset->self_loops));
     read_matrix(&file, "/features", nodes, &dataset->features);
     if (h5_has(&file, "/features/names"))

@@ -7,5 +7,7 @@
 int dataset_write(const struct dataset *dataset, const char *path, struct error *err);
 /* Checks every index, so that nothing later has to. Release `dataset` after a failure too. */
 int dataset_read(struct dataset *dataset, const char *path, struct error *err);
+/* Only the rule by which it was split. */
+int dataset_read_split(const char *path, struct split_rule *rule, struct error *err);
 
 #endif

@@ -2,25 +2,17 @@
 #ifndef GAE_DATASET_LOAD_H
 #define GAE_DATASET_LOAD_H
 
-#include "dataset/dataset.h"
+#include "dataset/request.h"
 
-/* Each is NULL to let the reader decide. A column is a name from the header, or a number from 1. */
-struct table_choices {
-    const char *header;       /* "yes" or "no" */
-    const char *id_column;    /* of edges: the source */
-    const char *other_column; /* of edges: the target; of labels: the label */
-};
+/* Refuse option values and combinations that can never work. */
+int load_request_check(const struct load_request *request, struct error *err);
+/* The split that the input has, if it is a dataset.h5; else the default one. */
+struct split_rule load_request_default_split(const struct load_request *request);
+void load_request_release(struct load_request *request);
 
-struct load_request {
-    const char *input, *features, *labels;
-    bool no_features;
-    int64_t first_id; /* the id of a matrix's first row; -1 leaves it to the format */
-    struct table_choices edge_table, feature_table, label_table;
-    struct split_rule split;
-};
-
-/* Release `dataset` after a failure too. */
-int dataset_load(const struct load_request *request, struct dataset *dataset, struct error *err);
+/* Fails if a file changes meanwhile. Release `dataset` after a failure too. */
+int dataset_load(const struct load_request *request, struct dataset *dataset, struct load_tally *tally,
+                 struct error *err);
 /* Add the files that dataset_load would read. */
 int dataset_list_inputs(const struct load_request *request, struct names *paths, struct error *err);
 /* A digest of those files' contents and of the settings, without parsing anything. */

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/notice.h"
+#include "dataset/spelling.h"
 
 static const char *unit_of(const struct feature_space *space) {
     return space->kind == FEATURES_NONE ? "nodes" : "feature columns";
@@ -24,6 +25,27 @@ static int check_positions(const struct feature_space *model, const struct featu
     return 0;
 }
 
+/* For headings that were retyped in another letter case, say. Fails only for lack of memory. */
+static int match_loosely(const struct names *known, const struct names *given, struct alignment *alignment,
+                         struct error *err) {
+    struct names plain_known = {0}, plain_given = {0};
+    struct buffer plain = {0};
+    int rc = 0;
+    for (size_t i = 0; rc >= 0 && i < known->count + given->count; i++) {
+        spelling_simplify(i < known->count ? known->items[i] : given->items[i - known->count], &plain);
+        if ((rc = buffer_check(&plain, err)) == 0)
+            rc = names_add(i < known->count ? &plain_known : &plain_given, buffer_text(&plain), err);
+    }
+    if (rc >= 0 && plain_known.count == known->count && plain_given.count == given->count) {
+        for (size_t i = 0; i < given->count; i++)
+            alignment->matched += (alignment->known_as[i] = names_find(&plain_known, plain_given.items[i])) >= 0;
+    }
+    names_release(&plain_known);
+    names_release(&plain_given);
+    buffer_release(&plain);
+    return rc < 0 ? -1 : 0;
+}
+
 int alignment_find(const struct feature_space *model, const struct feature_space *data, bool by_position,
                    struct alignment *alignment, struct error *err) {
     const struct names *known = model->names, *given = data->names;
@@ -40,14 +62,30 @@ int alignment_find(const struct feature_space *model, const struct feature_space
         alignment->matched += known_as[i] >= 0;
         alignment->is_identity = alignment->is_identity && known_as[i] == (int32_t)i;
     }
+    if (!alignment->matched && by_name && data->kind == FEATURES_NAMED &&
+        match_loosely(known, given, alignment, err) < 0)
+        return -1;
     if (alignment->matched || !by_name)
         return 0;
     return error_set(err, NULL, "none of the data's %zu %s, such as '%s', is among the model's %zu, such as '%s'",
                      data->width, unit_of(data), given->items[0], model->width, known->items[0]);
 }
 
+static void compare_preprocessing(const struct preprocessing *model, const struct preprocessing *data) {
+    if (!model || !data || preprocessing_same_steps(model, data))
+        return;
+    struct buffer theirs = {0}, ours = {0};
+    preprocessing_describe(model, &theirs);
+    preprocessing_describe(data, &ours);
+    notice_warning("the data's preprocessing (%s) is not the model's (%s); gae-load --like CKPT makes them agree",
+                   buffer_text(&ours), buffer_text(&theirs));
+    buffer_release(&theirs);
+    buffer_release(&ours);
+}
+
 void alignment_report(const struct alignment *alignment, const struct feature_space *model,
                       const struct feature_space *data, const char *fate) {
+    compare_preprocessing(model->preprocessing, data->preprocessing);
     if (alignment->is_identity)
         return;
     notice_send(2 * alignment->matched < data->width ? NOTICE_WARNING : NOTICE_INFO,

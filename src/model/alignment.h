@@ -16,7 +16,8 @@ struct alignment {
  * When nothing can be matched, the message says why and the caller adds the remedy. */
 int alignment_find(const struct feature_space *model, const struct feature_space *data, bool by_position,
                    struct alignment *alignment, struct error *err);
-/* Tell the user what was matched, unless everything was. `fate` says what happens to the data's other columns. */
+/* Tell the user what was matched, unless everything was, and whether the two were preprocessed differently. `fate` says
+ * what happens to the data's other columns. */
 void alignment_report(const struct alignment *alignment, const struct feature_space *model,
                       const struct feature_space *data, const char *fate);
 void alignment_release(struct alignment *alignment);

@@ -11,19 +11,57 @@ static void fill_split(struct split_rule *split, struct split_rule fallback) {
     split->test = split->test < 0 ? fallback.test : split->test;
 }
 
-int inherit_load_settings(struct load_request *request, const char *checkpoint, struct error *err) {
+static void inherit_split(struct load_request *request, const struct split_rule *rule) {
+    fill_split(&request->split, *rule);
+    if (!split_rules_equal(rule, &request->split))
+        notice_warning("overriding the checkpoint's split (seed %" PRId64 ", val %g, test %g): link scores may "
+                       "include edges that it was trained on",
+                       rule->seed, rule->val, rule->test);
+}
+
+static int add_steps(struct load_request *request, const struct description *description, struct error *err) {
+    struct preprocessing given = request->preprocessing, *steps = &request->preprocessing;
+    if (preprocessing_copy(steps, &description->preprocessing, err) < 0)
+        return -1;
+    for (size_t i = 0; i < PREPROCESSING_SWITCHES; i++)
+        preprocessing_set_switch(steps, i, preprocessing_switch(steps, i) || preprocessing_switch(&given, i));
+    steps->min_weight = given.has_min_weight ? given.min_weight : steps->min_weight;
+    steps->top_k = given.top_k ? given.top_k : steps->top_k;
+    steps->matrix_features &= !request->features && !request->no_features;
+    /* Statistics describe the features as they were after normalising, or without it. */
+    if (steps->normalize_rows != description->preprocessing.normalize_rows)
+        return preprocessing_allocate(steps, 0, err);
+    return steps->columns ? names_add_all(&request->scaled_columns, &description->feature_names, err) : 0;
+}
+
+static void report_steps(const struct preprocessing *steps, const struct preprocessing *known) {
+    struct buffer theirs = {0}, ours = {0};
+    preprocessing_describe(known, &theirs);
+    preprocessing_describe(steps, &ours);
+    if (!preprocessing_same_steps(steps, known))
+        notice_warning("overriding the checkpoint's preprocessing (%s) with: %s", buffer_text(&theirs),
+                       buffer_text(&ours));
+    else if (known->columns && !steps->columns)
+        notice_warning("overriding the checkpoint's statistics: the features are standardised with their own");
+    else if (preprocessing_is_used(known))
+        notice("preparing the graph like the checkpoint's: %s", buffer_text(&theirs));
+    buffer_release(&theirs);
+    buffer_release(&ours);
+}
+
+int inherit_load_settings(struct load_request *request, const char *checkpoint, bool fresh_preprocessing,
+                          struct error *err) {
     struct source source = {0};
+    const struct description *description = &source.description;
     int rc = checkpoint ? source_open(&source, checkpoint, err) : 0;
     if (rc == 0 && source.is_ours) {
-        const struct split_rule *rule = &source.description.split;
-        fill_split(&request->split, *rule);
-        if (!split_rules_equal(rule, &request->split))
-            notice_warning("overriding the checkpoint's split (seed %" PRId64 ", val %g, test %g): link scores may "
-                           "include edges that it was trained on",
-                           rule->seed, rule->val, rule->test);
-        request->no_features |= source.description.features.kind == FEATURES_NONE && !request->features;
+        inherit_split(request, &description->split);
+        request->no_features |= description->features.kind == FEATURES_NONE && !request->features &&
+                                !request->preprocessing.matrix_features;
+        if (fresh_preprocessing || (rc = add_steps(request, description, err)) == 0)
+            report_steps(&request->preprocessing, &description->preprocessing);
     }
-    fill_split(&request->split, DEFAULT_SPLIT);
+    fill_split(&request->split, load_request_default_split(request));
     source_close(&source);
     return rc;
 }

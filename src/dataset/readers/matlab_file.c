@@ -1,6 +1,5 @@
 #include "dataset/readers/matlab_file.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -9,10 +8,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "dataset/readers/readers.h"
+#include "dataset/readers/text_file.h"
 
 #define DAMAGED_HINT "copy or download the file again"
-enum { TAG_SIZE = 8, BLOCK_BYTES = 1 << 16, SLAB_BYTES = 256 << 20 };
+enum { TAG_SIZE = 8, BLOCK_BYTES = 1 << 16, SMALLEST_SLAB = 32 << 20, LARGEST_SLAB = 256 << 20, FEW_SLABS = 8 };
 
 static bool matio_complained; /* some of its failures show only in its log */
 
@@ -62,11 +61,25 @@ static int check_variables(const struct input_file *input, bool big_endian, stru
     return 0;
 }
 
+static int check_version_4(const struct input_file *input, struct error *err) {
+    for (uint64_t offset = 0, size; offset < input->size; offset += size) {
+        char head[MATLAB_4_HEADER_SIZE];
+        if (input_read(input, offset, head, sizeof head, err) < 0)
+            return -1;
+        if (!(size = matlab_4_variable_size(head)) || size > input->size - offset)
+            return error_set(err, DAMAGED_HINT, "'%s' is %s: the variable at byte %" PRIu64 " is incomplete",
+                             input->path, size ? "truncated" : "corrupt", offset);
+    }
+    return 0;
+}
+
 static int check_container(const char *path, struct error *err) {
     struct input_file input;
     char head[MATLAB_HEADER_SIZE];
-    int rc = input_open(&input, path, err) < 0 ? -1 : input_read(&input, 0, head, sizeof head, err);
-    if (rc == 0) {
+    int rc = input_open(&input, path, err) < 0 ? -1 : input_read(&input, 0, head, MATLAB_4_HEADER_SIZE, err);
+    if (rc == 0 && matlab_4_variable_size(head)) {
+        rc = check_version_4(&input, err);
+    } else if (rc == 0 && (rc = input_read(&input, 0, head, sizeof head, err)) == 0) {
         bool big_endian = head[126] == 'M', is_version_5 = head[big_endian ? 124 : 125] == 1;
         rc = is_version_5 ? check_variables(&input, big_endian, err) : 0;
     }
@@ -127,7 +140,7 @@ static double element(enum matio_types type, const void *data, size_t at) {
     }
 }
 
-struct reading {
+struct variable_reading {
     mat_t *handle;
     matvar_t *variable;
     bool keep_nan;
@@ -135,18 +148,17 @@ struct reading {
     struct error *err;
 };
 
-static int unreadable(const struct reading *reading) {
+static int unreadable(const struct variable_reading *reading) {
     return error_set(reading->err, DAMAGED_HINT, "its values are corrupt");
 }
 
-static int add_cell(const struct reading *reading, size_t row, size_t column, double value) {
-    if (!(fabs(value) <= FLT_MAX) && !(reading->keep_nan && isnan(value)))
-        return error_set(reading->err, "fill or remove it", "row %zu, column %zu is not a finite number", row + 1,
-                         column + 1);
-    return cell_list_add(&reading->matrix->cells, (int32_t)row, (int32_t)column, (float)value, reading->err);
+static int add_cell(const struct variable_reading *reading, size_t row, size_t column, double value) {
+    if (reading->keep_nan && isnan(value))
+        return cell_list_add(&reading->matrix->cells, (int32_t)row, (int32_t)column, NAN, reading->err);
+    return loose_matrix_put(reading->matrix, (int32_t)row, (int32_t)column, value, reading->err);
 }
 
-static int read_sparse(const struct reading *reading) {
+static int read_sparse(const struct variable_reading *reading) {
     size_t rows = (size_t)reading->matrix->rows, columns = (size_t)reading->matrix->columns;
     if (Mat_VarReadDataAll(reading->handle, reading->variable) != 0 || matio_complained)
         return unreadable(reading);
@@ -165,11 +177,26 @@ static int read_sparse(const struct reading *reading) {
     return 0;
 }
 
-/* In slabs of columns, and as float32 at most: matio would widen a matrix stored in bytes to its declared doubles. */
-static int read_dense(const struct reading *reading) {
+/* matio reads no part of a version 4 variable unless it is stored as doubles. */
+static int read_dense_whole(const struct variable_reading *reading) {
+    size_t rows = (size_t)reading->matrix->rows, cells = rows * (size_t)reading->matrix->columns;
+    if (Mat_VarReadDataAll(reading->handle, reading->variable) != 0 || matio_complained || !reading->variable->data)
+        return unreadable(reading);
+    for (size_t at = 0; at < cells; at++)
+        if (add_cell(reading, at % rows, at / rows,
+                     element(reading->variable->data_type, reading->variable->data, at)) < 0)
+            return -1;
+    return 0;
+}
+
+/* In slabs of columns, and as float32 at most: matio would widen a matrix stored in bytes to its declared doubles.
+ * It inflates a variable from its start for every slab, so slabs are few. */
+static int read_dense(const struct variable_reading *reading) {
     size_t rows = (size_t)reading->matrix->rows, columns = (size_t)reading->matrix->columns;
     bool in_version_5 = Mat_GetVersion(reading->handle) == MAT_FT_MAT5;
-    size_t size = in_version_5 ? sizeof(float) : sizeof(double), step = MIN(MAX(SLAB_BYTES / size / rows, 1), columns);
+    size_t size = in_version_5 ? sizeof(float) : sizeof(double);
+    size_t slab_bytes = MIN(MAX(rows * columns * size / FEW_SLABS, SMALLEST_SLAB), LARGEST_SLAB);
+    size_t step = MIN(MAX(slab_bytes / size / rows, 1), columns);
     reading->variable->class_type = in_version_5 ? MAT_C_SINGLE : MAT_C_DOUBLE;
     void *slab = alloc_array(step * rows, size, reading->err);
     int rc = slab ? 0 : -1;
@@ -194,7 +221,7 @@ int matlab_read_matrix(struct matlab_file *file, int32_t number, bool keep_nan, 
     const char *name = file->variables.items[number];
     struct matlab_size size = file->sizes[number];
     matio_complained = false;
-    struct reading reading = {file->handle, Mat_VarReadInfo(file->handle, name), keep_nan, matrix, err};
+    struct variable_reading reading = {file->handle, Mat_VarReadInfo(file->handle, name), keep_nan, matrix, err};
     bool is_sparse = reading.variable && reading.variable->class_type == MAT_C_SPARSE;
     int rc;
     matrix->rows = (int32_t)MIN(size.rows, MOST_NODES);
@@ -207,7 +234,9 @@ int matlab_read_matrix(struct matlab_file *file, int32_t number, bool keep_nan, 
              reading.variable->dims[1] != size.columns)
         rc = unreadable(&reading);
     else
-        rc = is_sparse ? read_sparse(&reading) : read_dense(&reading);
+        rc = is_sparse                                     ? read_sparse(&reading)
+             : Mat_GetVersion(file->handle) == MAT_FT_MAT4 ? read_dense_whole(&reading)
+                                                           : read_dense(&reading);
     Mat_VarFree(reading.variable);
     return rc < 0 ? error_wrap(err, "'%s', variable '%s'", file->path, name) : 0;
 }

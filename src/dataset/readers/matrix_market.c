@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "dataset/readers/numbers.h"
 #include "dataset/readers/readers.h"
 #include "dataset/synth.h"
 
@@ -23,11 +24,6 @@ struct reader {
     struct loose_matrix *matrix;
     struct error *err;
 };
-
-bool matrix_market_recognise(const struct text_file *text) {
-    const char *start = buffer_text(&text->contents);
-    return strncasecmp(start + strspn(start, " \t\n"), BANNER, strlen(BANNER)) == 0;
-}
 
 /* Cut the next line that has words, and is no comment, into `words`. */
 static bool next_line(struct reader *reader, bool is_banner) {
@@ -90,8 +86,9 @@ static int read_size(struct reader *reader, int64_t *entries) {
         return -1;
     reader->matrix->rows = (int32_t)rows;
     reader->matrix->columns = (int32_t)columns;
+    reader->matrix->is_mirrored = reader->mirror;
     *entries = reader->mirror ? rows * (rows + reader->mirror) / 2 : rows * columns;
-    return reader->is_array ? 0 : integer_word(reader, 2, 0, INT64_MAX, "number of entries", entries);
+    return reader->is_array ? 0 : integer_word(reader, 2, 0, MOST_EDGES, "number of entries", entries);
 }
 
 /* `row` and `column` count from 1. An array's entries have none of their own, so they come in. */
@@ -103,9 +100,12 @@ static int read_entry(struct reader *reader, int64_t row, int64_t column) {
         (!reader->is_array && (integer_word(reader, 0, 1, matrix->rows, "row", &row) < 0 ||
                                integer_word(reader, 1, 1, matrix->columns, "column", &column) < 0)))
         return -1;
-    if (!reader->is_pattern && (!text_to_real(reader->words[value_at], &value) || !(fabs(value) <= FLT_MAX)))
-        return error_set(reader->err, "fill or remove that entry", "'%s' line %zu: '%.40s' is not a finite number",
-                         reader->path, reader->line, reader->words[value_at]);
+    if (matrix->ignore_diagonal && row == column)
+        return 0;
+    if (!reader->is_pattern && (!number_parse(reader->words[value_at], &value) || !(fabs(value) <= FLT_MAX)))
+        return error_set(reader->err, "fill or remove that entry",
+                         "'%s' line %zu, column %zu: '%.40s' is not a finite number", reader->path, reader->line,
+                         value_at + 1, reader->words[value_at]);
     if (value == 0)
         return 0;
     if (reader->mirror && row != column &&

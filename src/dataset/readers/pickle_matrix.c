@@ -1,6 +1,5 @@
 #include "dataset/readers/pickle_matrix.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -106,21 +105,6 @@ static int malformed(struct error *err) {
     return error_set(err, "download the file again", "it does not hold a sound NumPy array or SciPy CSR matrix");
 }
 
-static int set_size(struct loose_matrix *matrix, const struct shape *shape, struct error *err) {
-    if (shape->dims[0] > MOST_NODES || shape->dims[1] > MOST_FEATURE_COLUMNS)
-        return error_set(err, "use a part of the data", "a matrix of shape %s is over the limit",
-                         shape_format(shape).text);
-    matrix->rows = (int32_t)shape->dims[0];
-    matrix->columns = (int32_t)shape->dims[1];
-    return 0;
-}
-
-static int add_cell(struct loose_matrix *matrix, int32_t row, int32_t column, double value, struct error *err) {
-    if (!(fabs(value) <= FLT_MAX))
-        return error_set(err, "fill or remove it", "row %d, column %d is not a finite number", row, column);
-    return value == 0 ? 0 : cell_list_add(&matrix->cells, row, column, (float)value, err);
-}
-
 static int read_sparse(const struct pickle_value *value, struct arena *arena, struct loose_matrix *matrix,
                        struct error *err) {
     struct array data, indices, starts;
@@ -130,7 +114,7 @@ static int read_sparse(const struct pickle_value *value, struct arena *arena, st
         !read_array(field(value, "indptr"), 1, arena, &starts) || starts.shape.dims[0] != shape.dims[0] + 1 ||
         data.shape.dims[0] != indices.shape.dims[0])
         return malformed(err);
-    if (set_size(matrix, &shape, err) < 0)
+    if (loose_matrix_set_size(matrix, shape.dims[0], shape.dims[1], err) < 0)
         return -1;
     for (int32_t row = 0; row < matrix->rows; row++) {
         double begin = element(&starts, (size_t)row), end = element(&starts, (size_t)row + 1);
@@ -140,7 +124,7 @@ static int read_sparse(const struct pickle_value *value, struct arena *arena, st
             double column = element(&indices, at);
             if (!(column >= 0 && column < matrix->columns))
                 return malformed(err);
-            if (add_cell(matrix, row, (int32_t)column, element(&data, at), err) < 0)
+            if (loose_matrix_put(matrix, row, (int32_t)column, element(&data, at), err) < 0)
                 return -1;
         }
     }
@@ -152,12 +136,12 @@ static int read_dense(const struct pickle_value *value, struct arena *arena, str
     struct array array;
     if (!read_array(value, 2, arena, &array))
         return malformed(err);
-    if (set_size(matrix, &array.shape, err) < 0)
+    if (loose_matrix_set_size(matrix, array.shape.dims[0], array.shape.dims[1], err) < 0)
         return -1;
     size_t rows = (size_t)matrix->rows, columns = (size_t)matrix->columns;
     for (size_t at = 0; at < rows * columns; at++)
-        if (add_cell(matrix, (int32_t)(array.column_major ? at % rows : at / columns),
-                     (int32_t)(array.column_major ? at / rows : at % columns), element(&array, at), err) < 0)
+        if (loose_matrix_put(matrix, (int32_t)(array.column_major ? at % rows : at / columns),
+                             (int32_t)(array.column_major ? at / rows : at % columns), element(&array, at), err) < 0)
             return -1;
     return 0;
 }

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "dataset/readers/pickle_matrix.h"
 #include "dataset/readers/readers.h"
-#include "dataset/readers/rows.h"
 
 #define MISMATCH_HINT "check that all the files come from the same set, and download them again"
 enum { VALIDATION_NODES = 500 };
@@ -191,6 +190,7 @@ int planetoid_read(const char *prefix, bool with_features, struct draft *draft, 
     if (planetoid_list(prefix, with_features, &set.paths, err) == 0 && read_graph(&set) == 0 &&
         read_test_index(&set) == 0 && read_stacked(&set, ALLY, TY, &draft->labels) == 0 &&
         (!with_features || read_stacked(&set, ALLX, TX, &draft->features) == 0) && read_public_split(&set) == 0 &&
+        draft_check_declared((size_t)MAX(set.nodes, draft->labels.columns), draft->edges.count, prefix, err) == 0 &&
         add_numbered(&draft->labels.column_names, 0, (size_t)draft->labels.columns, err) == 0)
         rc = add_numbered(&draft->ids, 0, (size_t)set.nodes, err);
     names_release(&set.paths);

@@ -2,15 +2,12 @@
 
 #include <iconv.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/notice.h"
 #include "base/text.h"
-
-#define FORMATS_HINT "readable formats: delimited text, MatrixMarket, Planetoid ind.* files and MATLAB .mat"
-enum { INFLATE_STEP = 1 << 20, GZIP_WINDOW = 15 + 16 };
+#include "dataset/readers/gzip.h"
+#include "dataset/remarks.h"
 
 static bool starts_with(const struct buffer *contents, const char *start, size_t size) {
     return contents->size >= size && memcmp(contents->data, start, size) == 0;
@@ -19,32 +16,6 @@ static bool starts_with(const struct buffer *contents, const char *start, size_t
 static void replace_contents(struct text_file *text, struct buffer *contents) {
     buffer_release(&text->contents);
     text->contents = *contents;
-}
-
-static int gunzip(struct text_file *text, struct error *err) {
-    struct buffer plain = {0};
-    z_stream stream = {.next_in = (Bytef *)text->contents.data};
-    const Bytef *end = stream.next_in + text->contents.size;
-    int status = inflateInit2(&stream, GZIP_WINDOW);
-    while (status == Z_OK && plain.size <= LARGEST_INPUT &&
-           (stream.next_out = (Bytef *)buffer_extend(&plain, INFLATE_STEP))) {
-        stream.avail_in = (uInt)MIN(end - stream.next_in, INFLATE_STEP);
-        stream.avail_out = INFLATE_STEP;
-        status = inflate(&stream, Z_NO_FLUSH);
-        buffer_truncate(&plain, plain.size - stream.avail_out);
-        if (status == Z_STREAM_END && stream.next_in < end && *stream.next_in) /* another member follows */
-            status = inflateReset(&stream);
-    }
-    inflateEnd(&stream);
-    replace_contents(text, &plain);
-    if (buffer_check(&plain, err) < 0)
-        return -1;
-    if (plain.size > LARGEST_INPUT)
-        return error_set(err, "use a part of the data", "'%s' inflates to more than the limit of 16 GiB", text->path);
-    if (status != Z_STREAM_END)
-        return error_set(err, "copy or download the file again", "'%s' is %s: gzip data fails after %zu bytes of text",
-                         text->path, status == Z_BUF_ERROR ? "truncated" : "corrupt", plain.size);
-    return 0;
 }
 
 static int convert(struct text_file *text, const char *encoding, struct error *err) {
@@ -69,40 +40,13 @@ static int convert(struct text_file *text, const char *encoding, struct error *e
 
 static const char *wide_encoding(const struct buffer *contents) {
     const char *b = contents->data;
+    if (starts_with(contents, "\xFF\xFE\0\0", 4))
+        return "UTF-32LE";
     if (starts_with(contents, "\xFF\xFE", 2) || (contents->size >= 4 && b[0] && !b[1] && b[2] && !b[3]))
         return "UTF-16LE";
     if (starts_with(contents, "\xFE\xFF", 2) || (contents->size >= 4 && !b[0] && b[1] && !b[2] && b[3]))
         return "UTF-16BE";
     return NULL;
-}
-
-static int refuse_other_formats(const struct text_file *text, struct error *err) {
-    static const struct {
-        const char *start, *what;
-    } KINDS[] = {
-        {"PK\x03\x04", "a zip archive, such as .npz or .xlsx"},
-        {"\x93NUMPY", "a NumPy array"},
-        {"\x89HDF", "an HDF5 file"},
-        {"<?xml", "XML"},
-        {"<!DOCTYPE", "a web page"},
-        {"<graphml", "GraphML"},
-        {"{\"", "JSON"},
-        {"{\n", "JSON"},
-        {"[[", "JSON"},
-        {"graph [", "GML"},
-        {"graph\n[", "GML"},
-        {"Creator \"", "GML"},
-    };
-    if (text_starts_with(buffer_text(&text->contents), "version https://git-lfs"))
-        return error_set(err, "run 'git lfs pull' in its repository", "'%s' is a Git LFS pointer, not the data",
-                         text->path);
-    for (size_t i = 0; i < COUNT_OF(KINDS); i++)
-        if (text_starts_with(buffer_text(&text->contents), KINDS[i].start))
-            return error_set(err, FORMATS_HINT, "'%s' is %s, which cannot be read here", text->path, KINDS[i].what);
-    size_t length = strlen(buffer_text(&text->contents));
-    if (length < text->contents.size)
-        return error_set(err, FORMATS_HINT, "'%s' is corrupt or not text: byte %zu is NUL", text->path, length);
-    return 0;
 }
 
 /* Drop a byte order mark and DOS's end-of-file mark, and turn \r\n and \r into \n. */
@@ -111,28 +55,98 @@ static void normalise(struct buffer *contents) {
     const char *in = out + (starts_with(contents, "\xEF\xBB\xBF", 3) ? 3 : 0), *end = out + contents->size;
     if (in < end && end[-1] == '\x1A')
         end--;
-    for (; in < end; in++)
-        if (*in != '\r' || in[1] != '\n')
-            *out++ = (char)(*in == '\r' ? '\n' : *in);
+    while (in < end) {
+        const char *stop = memchr(in, '\r', (size_t)(end - in));
+        size_t length = (size_t)((stop ? stop : end) - in);
+        if (out != in)
+            memmove(out, in, length);
+        out += length;
+        in += length + (stop != NULL);
+        if (stop && *in != '\n')
+            *out++ = '\n';
+    }
     buffer_truncate(contents, (size_t)(out - contents->data));
 }
 
-int text_file_read(struct text_file *text, const char *path, struct error *err) {
-    *text = (struct text_file){.path = path};
-    if (file_read(path, LARGEST_INPUT, &text->contents, err) < 0 ||
-        (starts_with(&text->contents, "\x1F\x8B", 2) && gunzip(text, err) < 0))
+/* Lines, and whether all bytes are ASCII, in blocks that compilers vectorise. */
+static size_t count_lines(const struct buffer *contents, bool *is_ascii) {
+    enum { BLOCK = 128 };
+    const unsigned char *bytes = (const unsigned char *)contents->data;
+    size_t lines = 0, at = 0;
+    unsigned char bits = 0;
+    for (; at + BLOCK <= contents->size; at += BLOCK) {
+        unsigned char in_block = 0;
+        for (size_t i = 0; i < BLOCK; i++) {
+            in_block += bytes[at + i] == '\n';
+            bits |= bytes[at + i];
+        }
+        lines += in_block;
+    }
+    for (; at < contents->size; at++) {
+        lines += bytes[at] == '\n';
+        bits |= bytes[at];
+    }
+    *is_ascii = bits < 0x80;
+    return lines + (at && bytes[at - 1] != '\n');
+}
+
+static int refuse_nul(const struct text_file *text, struct error *err) {
+    const char *start = buffer_text(&text->contents);
+    size_t length = strlen(start), line = 1;
+    if (length == text->contents.size)
+        return 0;
+    for (size_t i = 0; i < length; i++)
+        line += start[i] == '\n';
+    return error_set(err, "if it is text, remove the NUL bytes; 'gae-load --help' lists the formats",
+                     "'%s' is corrupt or not text: byte %zu, in line %zu, is NUL", text->path, length, line);
+}
+
+static int decode_text(struct text_file *text, struct error *err) {
+    struct buffer *contents = &text->contents;
+    const char *wide = wide_encoding(contents);
+    if (file_kind_refuse_foreign(buffer_text(contents), contents->size, text->path, err) < 0 ||
+        (wide && convert(text, wide, err) < 0) || refuse_nul(text, err) < 0)
         return -1;
-    const char *wide = wide_encoding(&text->contents);
-    if ((wide && convert(text, wide, err) < 0) || refuse_other_formats(text, err) < 0)
-        return -1;
-    if (!text_is_utf8(text->contents.data, text->contents.size)) {
+    if (contents->size)
+        normalise(contents);
+    if (strspn(buffer_text(contents), " \t\n") == contents->size)
+        return error_set(err, "check that the file was saved or copied whole", "'%s' is empty", text->path);
+    bool is_ascii;
+    text->lines = count_lines(contents, &is_ascii);
+    if (!is_ascii && !text_is_utf8(contents->data, contents->size)) {
         if (convert(text, "WINDOWS-1252", err) < 0)
             return -1;
-        notice_warning("'%s' is not UTF-8; reading it as Windows-1252", path);
+        remark_warning("'%s' is not UTF-8; reading it as Windows-1252", text->path);
     }
-    normalise(&text->contents);
-    if (strspn(buffer_text(&text->contents), " \t\n") == text->contents.size)
-        return error_set(err, "check that the file was saved or copied whole", "'%s' is empty", path);
+    text->kind = file_kind_of_text(contents->data);
+    return 0;
+}
+
+int text_file_decode(struct text_file *text, struct error *err) {
+    if (starts_with(&text->contents, "\x1F\x8B", 2) && gzip_unpack(&text->contents, text->path, err) < 0)
+        return -1;
+    text->kind = file_kind_of_bytes(buffer_text(&text->contents), text->contents.size);
+    if (text->kind > FILE_NPY)
+        return error_set(err, "unpack it first", "'%s' holds %s, which can only be read from a plain file", text->path,
+                         file_kind_name(text->kind));
+    return text->kind == FILE_NPY ? 0 : decode_text(text, err);
+}
+
+int text_file_open(struct text_file *text, const char *path, struct error *err) {
+    *text = (struct text_file){.path = path};
+    if (file_kind_of_head(path, &text->kind, err) < 0)
+        return -1;
+    if (text->kind > FILE_NPY)
+        return 0;
+    return file_read(path, LARGEST_INPUT, &text->contents, err) < 0 ? -1 : text_file_decode(text, err);
+}
+
+int text_file_read(struct text_file *text, const char *path, struct error *err) {
+    if (text_file_open(text, path, err) < 0)
+        return -1;
+    if (text->kind >= FILE_NPY)
+        return error_set(err, "save it as delimited text", "'%s' is %s, which cannot be read here", path,
+                         file_kind_name(text->kind));
     return 0;
 }
 
