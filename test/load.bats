@@ -122,7 +122,7 @@ plain_dataset() {
     refuses "'ind.protocol2.allx' is missing" gae-load ind.protocol2 --output d.h5
     printf '0,1\n1,2\n0,2\n' >triangle.csv
     refuses "too dense to split" gae-load triangle.csv --output d.h5
-    printf '0,1,1\n1,0,0\n1,0,0\n' >matrix.csv
+    printf '0,1,1\n1,0,0\n1,0,0\n0,0,1\n' >matrix.csv
     refuses "adjacency matrix" gae-load matrix.csv --output d.h5
     refuses "one of the inputs" gae-load triangle.csv --output triangle.csv
     cmp d.h5 before.h5

@@ -2,23 +2,39 @@
 # Published graphs and checkpoints, read in place from $GAE_TEST_DATA.
 load helpers
 
+# counts_as_published NAME INPUT OPTION...: leaves counts.json. $CHANGES is a filter on what is expected.
 counts_as_published() {
     gae-load "$DATASETS/$2" "${@:3}" --output d.h5 --json >counts.json
-    holds counts.json '. as $ours | ["nodes", "edges", "self_loops", "isolated_nodes"] +
-        if $name == "pubmed" then [] else ["feature_columns", "feature_nonzeros", "classes"] end | all($ours[.] == $all[0][$name][.])' \
-        --arg name "$1" --slurpfile all "$DATASETS/expected.json"
+    holds counts.json '. as $ours | $all[0][$name] | '"${CHANGES:-.}"' | . as $theirs |
+        ["nodes", "edges", "self_loops", "isolated_nodes", "feature_columns", "feature_nonzeros", "classes", "edge_records"] +
+        (["graphs", "unlabelled_nodes", "multi_label_nodes", "nodes_without_features"] | map(select($theirs[.]))) |
+        all($ours[.] == $theirs[.])' --arg name "$1" --slurpfile all "$DATASETS/expected.json"
+    echo "$1" >>loaded
 }
 
-@test "real graphs load with their published counts" {
+@test "every real graph loads with its published counts" {
     needs_test_data
-    counts_as_published cora cora/ind.cora
-    counts_as_published citeseer citeseer
-    counts_as_published pubmed pubmed/ind.pubmed --no-features
-    counts_as_published dblpv7 citation_domains/dblpv7.mat
-    counts_as_published blogcatalog blogcatalog/blogcatalog.mat
-    counts_as_published wiki_vote wiki_vote/wiki-Vote.txt
-    counts_as_published email_enron email_enron/email-Enron.txt.gz
-    counts_as_published netscience netscience/netscience.mtx
+    for name in cora citeseer blogcatalog citeseer_linqs cora_ml cora_npz wiki_vote email_enron web_notredame netscience \
+        polblogs airlines mutag facebook_pages; do
+        counts_as_published "$name" "$name"
+    done
+    for name in acmv9 citationv1 dblpv7; do counts_as_published "$name" "citation_domains/$name.mat"; done
+    for input in cornell texas.cites washington.content wisconsin; do counts_as_published "webkb_${input%.*}" "webkb/$input"; done
+    for name in ENGB RU ES; do counts_as_published "twitch_$name" "twitch/$name"; done
+    local tables=(--features "$DATASETS/twitch/PTBR.json" --labels "$DATASETS/twitch/PTBR_target.csv" --label-column mature)
+    counts_as_published twitch_PTBR twitch/PTBR_edges.csv "${tables[@]}" --label-id-column new_id --feature-columns 3170
+    CHANGES='.feature_columns = 3169' counts_as_published twitch_PTBR twitch/PTBR_edges.csv "${tables[@]}"
+    CHANGES='.feature_columns = 0 | .feature_nonzeros = 0' counts_as_published pubmed pubmed/ind.pubmed --no-features
+    refuses "ind.pubmed.allx' is missing" gae-load "$DATASETS/pubmed" --output d.h5
+    diff <(sort -u loaded) <(jq -r 'keys[]' "$DATASETS/expected.json" | sort)
+}
+
+@test "LINQS Citeseer drops the nodes that lack features, or keeps them as Planetoid does" {
+    needs_test_data
+    gae-load "$DATASETS/citeseer_linqs" --output d.h5 --json >dropped.json
+    holds dropped.json '[.lines, .unknown_nodes, .edges_with_unknown_nodes] == [4732, 15, 17]'
+    gae-load "$DATASETS/citeseer_linqs" --unknown-nodes keep --output d.h5 --json >kept.json
+    holds kept.json '[.nodes, .edges, .nodes_without_features, .unlabelled_nodes] == [3327, 4552, 15, 15]'
 }
 
 @test "TensorFlow's GAE on Cora continues with TensorFlow's losses" {
