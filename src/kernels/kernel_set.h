@@ -42,6 +42,30 @@ struct pair_tile {
     float *column_gradient;         /* likewise; NULL on the diagonal */
 };
 
+/* One step of propagation: out = keep start + carry a x, all three of `width` columns. `out` may be `start`. */
+struct hop {
+    const struct csr *a;
+    const float *x, *start; /* a NULL `start` counts as zeros */
+    float keep, carry;
+    size_t width;
+    float *out;
+};
+
+/* Rows of `width`, whose first `scaled` elements y = length x / sqrt(x . x + TINY_SQUARE) are what gets written. */
+struct unit_rows {
+    size_t width, scaled;
+    float length;
+    const float *x;
+    const float *dy; /* if not NULL, the gradient by x is written in place of y */
+    float *out;
+};
+
+#define TINY_SQUARE 1e-12F
+
+struct node_pair {
+    int32_t own, other;
+};
+
 struct kernel_set {
     const char *name;
     void (*binary)(enum binary_kind kind, size_t count, struct operand a, struct operand b, float *out);
@@ -57,6 +81,16 @@ struct kernel_set {
     /* With S = row_z column_z^T: return the sum of softplus(S), add sigmoid(S) column_z to the row gradient and
      * sigmoid(S)^T row_z to the column gradient. */
     double (*pair_tile)(const struct pair_tile *tile);
+    /* Rows `begin` to `end` of each. Entries of `a` that are zero cost next to nothing. */
+    void (*hop_rows)(const struct hop *hop, int32_t begin, int32_t end);
+    void (*unit_rows)(const struct unit_rows *rows, size_t begin, size_t end);
+    /* scores[k] = z[own] . z[other] for each of `pairs`. */
+    void (*pair_scores)(const struct node_pair *pairs, size_t count, const float *z, size_t width, float *scores);
+    /* gradient[own] += slopes[k] z[other] for each of `pairs`, in order. */
+    void (*pair_pulls)(const struct node_pair *pairs, size_t count, const float *slopes, const float *z, size_t width,
+                       float *gradient);
+    /* Four words for each of `count` blocks of Philox 4x32-10, whose counters' low halves start at `first`. */
+    void (*random_blocks)(uint64_t key, uint64_t counter_high, uint64_t first, size_t count, uint32_t *words);
 };
 
 extern const struct kernel_set kernels_reference, kernels_portable, kernels_avx2;

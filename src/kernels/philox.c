@@ -1,26 +1,18 @@
 #include "kernels/philox.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 
-enum { ROUNDS = 10, WORDS = 4, COST_PER_ELEMENT = 32, BLOCKS_PER_TRUNCATED = 64 };
+enum { WORDS = 4, BATCH = 256, COST_PER_ELEMENT = 32, BLOCKS_PER_TRUNCATED = 64 };
 
 struct block {
     uint32_t word[WORDS];
 };
 
-static struct block encrypt(struct block counter, uint32_t key0, uint32_t key1) {
-    for (int round = 0; round < ROUNDS; round++, key0 += 0x9E3779B9U, key1 += 0xBB67AE85U) {
-        uint64_t first = (uint64_t)counter.word[0] * 0xD2511F53U, second = (uint64_t)counter.word[2] * 0xCD9E8D57U;
-        counter = (struct block){{(uint32_t)(second >> 32) ^ counter.word[1] ^ key0, (uint32_t)second,
-                                  (uint32_t)(first >> 32) ^ counter.word[3] ^ key1, (uint32_t)first}};
-    }
-    return counter;
-}
-
 static float to_unit(uint32_t bits) {
-    return (float)(bits & 0x7FFFFF) * 0x1p-23F;
+    return (float)(int32_t)(bits & 0x7FFFFF) * 0x1p-23F;
 }
 
 static void box_muller(float *pair) {
@@ -35,8 +27,37 @@ static uint64_t join(uint32_t low, uint32_t high) {
 
 static struct block block_at(const struct philox_stream *stream, uint64_t offset) {
     uint64_t low = stream->counter[0] + offset, high = stream->counter[1] + (low < offset);
-    struct block counter = {{(uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32)}};
-    return encrypt(counter, (uint32_t)stream->key, (uint32_t)(stream->key >> 32));
+    struct block block;
+    kernels_reference.random_blocks(stream->key, high, low, 1, block.word);
+    return block;
+}
+
+void philox_words(const struct kernel_set *kernels, struct philox_stream stream, uint64_t first, size_t count,
+                  uint32_t *words) {
+    while (count) {
+        uint64_t low = stream.counter[0] + first / WORDS, high = stream.counter[1] + (low < stream.counter[0]);
+        size_t skip = first % WORDS, blocks = skip ? 0 : MIN(count / WORDS, UINT64_MAX - low);
+        size_t taken = blocks ? blocks * WORDS : MIN(WORDS - skip, count);
+        if (blocks)
+            kernels->random_blocks(stream.key, high, low, blocks, words);
+        else
+            memcpy(words, block_at(&stream, first / WORDS).word + skip, taken * sizeof *words);
+        first += taken;
+        words += taken;
+        count -= taken;
+    }
+}
+
+void philox_units(const struct kernel_set *kernels, struct philox_stream stream, uint64_t first, size_t count,
+                  float *units) {
+    uint32_t words[BATCH] = {0};
+    float batch[BATCH];
+    for (size_t done = 0; done < count; done += BATCH) {
+        philox_words(kernels, stream, first + done, MIN(count - done, BATCH), words);
+        for (size_t i = 0; i < BATCH; i++) /* a constant count lets the compiler use vectors */
+            batch[i] = to_unit(words[i]);
+        memcpy(units + done, batch, MIN(count - done, BATCH) * sizeof *units);
+    }
 }
 
 /* A block gives four float32 values, or two float64 ones. */
@@ -61,6 +82,7 @@ static void to_reals(struct block bits, bool wide, bool normal, double values[WO
 }
 
 struct draw_job {
+    const struct kernel_set *kernels;
     const struct philox_request *request;
     struct tensor *out;
     size_t count, per_block;
@@ -99,9 +121,23 @@ static void draw_part(void *context, int part, int parts) {
         draw_group(job, group, group * job->per_block, MIN((group + 1) * job->per_block, job->count));
 }
 
+/* The common case: float32 values that are uniform or normal. */
+static void draw_floats(void *context, int part, int parts) {
+    const struct draw_job *job = context;
+    size_t pairs = job->count / 2, begin = 2 * cpu_part_start(pairs, part, parts);
+    size_t end = 2 * cpu_part_start(pairs, part + 1, parts);
+    philox_units(job->kernels, job->request->stream, begin, end - begin, job->out->f32 + begin);
+    for (size_t at = begin; job->request->distribution == DISTRIBUTION_NORMAL && at < end; at += 2)
+        box_muller(job->out->f32 + at);
+}
+
 void philox_draw(const struct cpu *cpu, const struct philox_request *request, struct tensor *out) {
-    struct draw_job job = {request, out, tensor_count(out), dtype_size(out->dtype) == sizeof(uint64_t) ? 2 : WORDS};
-    cpu_run(cpu_parts(cpu, job.count * COST_PER_ELEMENT), draw_part, &job);
+    struct draw_job job = {cpu->kernels, request, out, tensor_count(out),
+                           dtype_size(out->dtype) == sizeof(uint64_t) ? 2 : WORDS};
+    bool floats = out->dtype == DTYPE_FLOAT32 && request->distribution != DISTRIBUTION_TRUNCATED;
+    cpu_run(cpu_parts(cpu, job.count * COST_PER_ELEMENT), floats ? draw_floats : draw_part, &job);
+    if (floats && job.count % 2)
+        draw_group(&job, job.count / WORDS, job.count / WORDS * WORDS, job.count);
 }
 
 struct philox_stream philox_scramble(const uint64_t seed[2]) {

@@ -24,7 +24,12 @@ struct philox_request {
 struct philox_stream philox_scramble(const uint64_t seed[2]);
 /* Fill `out`: int32 or int64 for integers, else float32 or float64. */
 void philox_draw(const struct cpu *cpu, const struct philox_request *request, struct tensor *out);
-/* Both at once, for float32. */
+/* Elements `first` on of a stream, on the calling thread: as its raw words, or as uniform float32 values. */
+void philox_words(const struct kernel_set *kernels, struct philox_stream stream, uint64_t first, size_t count,
+                  uint32_t *words);
+void philox_units(const struct kernel_set *kernels, struct philox_stream stream, uint64_t first, size_t count,
+                  float *units);
+/* philox_scramble and philox_draw at once, for float32. */
 void philox_fill(const struct cpu *cpu, enum distribution distribution, const uint64_t seed[2], size_t count,
                  float *out);
 

@@ -1,5 +1,6 @@
 /* Each kernel as its definition reads. */
 #include <math.h>
+#include <string.h>
 
 #include "kernels/kernel_set.h"
 
@@ -94,6 +95,57 @@ static double pair_tile(const struct pair_tile *tile) {
     return sum;
 }
 
+static void hop_rows(const struct hop *hop, int32_t begin, int32_t end) {
+    const struct csr *a = hop->a;
+    for (int32_t row = begin; row < end; row++) {
+        for (size_t k = 0; k < hop->width; k++) {
+            size_t cell = (size_t)row * hop->width + k;
+            double sum = 0;
+            for (int64_t at = a->row_start[row]; at < a->row_start[row + 1]; at++)
+                sum += (double)a->value[at] * hop->x[(size_t)a->column[at] * hop->width + k];
+            hop->out[cell] = (float)(hop->carry * sum + (hop->start ? hop->keep * hop->start[cell] : 0));
+        }
+    }
+}
+
+static void unit_rows(const struct unit_rows *rows, size_t begin, size_t end) {
+    for (size_t at = begin * rows->width; at < end * rows->width; at += rows->width) {
+        const float *x = rows->x + at, *dy = rows->dy ? rows->dy + at : NULL;
+        double square = dot(x, x, rows->scaled) + TINY_SQUARE, along = dy ? dot(x, dy, rows->scaled) / square : 0;
+        for (size_t k = 0; k < rows->scaled; k++)
+            rows->out[at + k] = (float)(rows->length / sqrt(square) * (dy ? dy[k] - along * x[k] : x[k]));
+    }
+}
+
+static void pair_scores(const struct node_pair *pairs, size_t count, const float *z, size_t width, float *scores) {
+    for (size_t i = 0; i < count; i++)
+        scores[i] = (float)dot(z + (size_t)pairs[i].own * width, z + (size_t)pairs[i].other * width, width);
+}
+
+static void pair_pulls(const struct node_pair *pairs, size_t count, const float *slopes, const float *z, size_t width,
+                       float *gradient) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < width; k++)
+            gradient[(size_t)pairs[i].own * width + k] += slopes[i] * z[(size_t)pairs[i].other * width + k];
+}
+
+static void random_blocks(uint64_t key, uint64_t counter_high, uint64_t first, size_t count, uint32_t *words) {
+    enum { ROUNDS = 10 };
+    for (size_t i = 0; i < count; i++) {
+        uint32_t w[] = {(uint32_t)(first + i), (uint32_t)((first + i) >> 32), (uint32_t)counter_high,
+                        (uint32_t)(counter_high >> 32)};
+        uint32_t key0 = (uint32_t)key, key1 = (uint32_t)(key >> 32);
+        for (int round = 0; round < ROUNDS; round++, key0 += 0x9E3779B9U, key1 += 0xBB67AE85U) {
+            uint64_t one = (uint64_t)w[0] * 0xD2511F53U, two = (uint64_t)w[2] * 0xCD9E8D57U;
+            w[0] = (uint32_t)(two >> 32) ^ w[1] ^ key0;
+            w[1] = (uint32_t)two;
+            w[2] = (uint32_t)(one >> 32) ^ w[3] ^ key1;
+            w[3] = (uint32_t)one;
+        }
+        memcpy(words + i * 4, w, sizeof w);
+    }
+}
+
 const struct kernel_set kernels_reference = {
     .name = "reference",
     .binary = binary,
@@ -102,4 +154,9 @@ const struct kernel_set kernels_reference = {
     .entry_scores = entry_scores,
     .edge_terms = edge_terms,
     .pair_tile = pair_tile,
+    .hop_rows = hop_rows,
+    .unit_rows = unit_rows,
+    .pair_scores = pair_scores,
+    .pair_pulls = pair_pulls,
+    .random_blocks = random_blocks,
 };

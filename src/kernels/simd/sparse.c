@@ -1,6 +1,8 @@
 #include "kernels/simd/loops.h"
 
 enum { MOST_VECTORS = 8 };
+/* From this width on, leaving out the zeros of a dropout and fetching rows ahead repay their bookkeeping. */
+enum { WIDE_ROW = 64 };
 
 /* `vectors` registers of one output row, held across all of that row's entries. */
 INLINE void row_strip(const struct csr *a, int32_t row, const float *b, size_t width, float *out, bool accumulate,
@@ -33,6 +35,10 @@ static void row_remainder(const struct csr *a, int32_t row, const float *b, size
 
 void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
                       bool accumulate) {
+    if (width >= WIDE_ROW) {
+        ISA(hop_rows)(&(struct hop){a, b, accumulate ? out : NULL, 1, 1, width, out}, begin, end);
+        return;
+    }
     for (int32_t row = begin; row < end; row++) {
         float *target = out + (size_t)row * width;
         size_t k = 0;

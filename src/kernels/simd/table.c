@@ -8,4 +8,9 @@ const struct kernel_set ISA(kernels) = {
     .entry_scores = ISA(entry_scores),
     .edge_terms = ISA(edge_terms),
     .pair_tile = ISA(pair_tile),
+    .hop_rows = ISA(hop_rows),
+    .unit_rows = ISA(unit_rows),
+    .pair_scores = ISA(pair_scores),
+    .pair_pulls = ISA(pair_pulls),
+    .random_blocks = ISA(random_blocks),
 };

@@ -23,6 +23,7 @@
 
 typedef float vec __attribute__((vector_size(LANES * sizeof(float))));
 typedef uint32_t vec_bits __attribute__((vector_size(LANES * sizeof(float))));
+typedef uint64_t vec_wide __attribute__((vector_size(LANES * sizeof(float))));
 
 INLINE vec vec_splat(float x) {
     return x - (vec){0};
@@ -54,6 +55,14 @@ INLINE void vec_store_part(float *to, vec v, size_t count) {
         memcpy(to, &v, count * sizeof *to);
 }
 
+/* Ask for `count` floats that will soon be read. */
+INLINE void vec_prefetch(const float *from, size_t count) {
+    enum { LINE_FLOATS = 16 };
+    UNROLL for (size_t k = 0; k < count; k += LINE_FLOATS) {
+        __builtin_prefetch(from + k);
+    }
+}
+
 /* `mask` comes from a comparison. */
 INLINE vec vec_select(vec_bits mask, vec yes, vec no) {
     return (vec)((mask & (vec_bits)yes) | (~mask & (vec_bits)no));
@@ -78,6 +87,11 @@ INLINE vec vec_by_sign(vec x, vec if_negative, vec otherwise) {
     return _mm256_blendv_ps(otherwise, if_negative, x);
 }
 
+/* Of the low halves of the lanes. */
+INLINE vec_wide vec_multiply_low(vec_wide x, uint32_t factor) {
+    return (vec_wide)_mm256_mul_epu32((__m256i)x, _mm256_set1_epi64x(factor));
+}
+
 INLINE float vec_sum(vec x) {
     __m128 half = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
     half += _mm_movehl_ps(half, half);
@@ -100,6 +114,10 @@ INLINE vec vec_sqrt(vec x) {
 
 INLINE vec vec_by_sign(vec x, vec if_negative, vec otherwise) {
     return vec_select((vec_bits)(x < 0), if_negative, otherwise);
+}
+
+INLINE vec_wide vec_multiply_low(vec_wide x, uint32_t factor) {
+    return (x & UINT32_MAX) * factor;
 }
 
 INLINE float vec_sum(vec x) {

@@ -1,0 +1,29 @@
+/* What the encoders do to their node states, threaded. */
+#ifndef GAE_KERNELS_PROPAGATION_H
+#define GAE_KERNELS_PROPAGATION_H
+
+#include "kernels/cpu.h"
+
+/* From T = x, repeat T = keep x + carry a T for `hops` times, and set out = scale T. */
+struct propagation {
+    const struct csr *a; /* square */
+    const float *x;
+    size_t width;
+    int hops; /* 1 or more */
+    float keep, carry, scale;
+    float *out, *spare; /* both shaped like x; one hop needs no `spare` */
+};
+
+void propagation_run(const struct cpu *cpu, const struct propagation *propagation);
+
+/* Write the scaled part of `count` rows, and set the rest of each to its row of `tail`, or to zeros if that is NULL. */
+void unit_rows_run(const struct cpu *cpu, const struct unit_rows *rows, size_t count, const float *tail);
+
+/* A node's degree, as the classes that it is in: the first for none, and the others for each that it reaches. */
+enum { DEGREE_CLASSES = 12 };
+extern const float DEGREE_CLASS_FLOORS[DEGREE_CLASSES], DEGREE_CLASS_CEILINGS[DEGREE_CLASSES];
+
+/* Fill a row of ones and zeros for each row of `a`, whose degree is the number of non-zeros off the diagonal. */
+void degree_classes(const struct cpu *cpu, const struct csr *a, float *classes);
+
+#endif
