@@ -147,7 +147,18 @@ static int64_t minimum_of_integers(int64_t a, int64_t b) {
     return MIN(a, b);
 }
 
-const struct op_def op_minimum = {"Minimum", SIGNATURE, BINARY_RULE(minimum, minimum_of_integers)};
+/* A tie goes to the second input. */
+static void minimum_gradient(struct gradient_call *g) {
+    struct builder *b = g->builder;
+    struct port first = build_binary(b, &op_relu_grad, g->dy, build_binary(b, &op_subtract, g->x[1], g->x[0]));
+    if (g->wanted[0])
+        unbroadcast(g, 0, first);
+    if (g->wanted[1])
+        unbroadcast(g, 1, build_binary(b, &op_subtract, g->dy, first));
+}
+
+const struct op_def op_minimum = {"Minimum", SIGNATURE, BINARY_RULE(minimum, minimum_of_integers),
+                                  .gradient = minimum_gradient};
 
 static int64_t power_of_integers(int64_t base, int64_t exponent) {
     int64_t result = exponent >= 0;

@@ -59,7 +59,13 @@ extern OP_FAMILY(SPARSE_ORDER_OPS);
 extern OP_FAMILY(RANDOM_OPS);
 extern const struct op_def op_random_uniform, op_random_normal, op_random_integer;
 
-/* Fused ops, one to a file. */
+/* Fused ops; fused.h has those that models other than the paper's need. */
 extern const struct op_def op_exact_loss;
+extern OP_FAMILY(PROPAGATION_OPS);
+extern OP_FAMILY(ROW_OPS);
+extern OP_FAMILY(SAMPLING_OPS);
+extern OP_FAMILY(PAIR_LOSS_OPS);
+extern OP_FAMILY(BLOCK_LOSS_OPS);
+extern OP_FAMILY(REGULARISING_OPS);
 
 #endif

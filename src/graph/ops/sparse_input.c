@@ -101,3 +101,8 @@ int sparse_input_read(struct op_call *call, struct sparse_input input, bool tran
     *matrix = sorted->matrix;
     return 0;
 }
+
+const int64_t *sparse_input_places(const struct op_call *call) {
+    const struct sorted_matrix *sorted = *call->state;
+    return sorted ? sorted->destination : NULL;
+}

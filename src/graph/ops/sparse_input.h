@@ -12,6 +12,8 @@ struct sparse_input {
 /* Set `matrix` to a view of that input, or of its transpose. A sparse feed is used as it is where possible. Otherwise
  * the sorted form is kept in the call's state, and redone only for inputs that changed. */
 int sparse_input_read(struct op_call *call, struct sparse_input input, bool transposed, struct csr *matrix);
+/* Where each entry of the input is in the matrix that was just read; NULL if each is in its own place. */
+const int64_t *sparse_input_places(const struct op_call *call);
 /* The op's release_state. */
 void sparse_input_release(void *state);
 
