@@ -75,7 +75,7 @@ stamps() {
     diff -r staged/final whole/final
     rm -r a b runs
     gae retrain resave evaluate RUN=staged STEPS=9
-    [ "$(values staged global_step)" = 9 ]
+    [ "$(values staged/checkpoints global_step)" = 9 ]
 }
 
 @test "make: other data, model or seed stops, and FORCE=1 replaces only our files" {

@@ -112,8 +112,9 @@ static void offer_row(const struct searcher *s, struct heap *heap, int32_t node,
     }
 }
 
-static bool is_out_of_reach(const struct heap *heap, double reach, double other_reach) {
-    return reach * other_reach * REACH_MARGIN < heap->bar;
+static bool is_out_of_reach(const struct searcher *s, const struct heap *heap, double reach, double other_reach) {
+    double offset = s->search->scorer->offset;
+    return reach * other_reach * REACH_MARGIN + offset + fabs(offset) * (REACH_MARGIN - 1) < heap->bar;
 }
 
 static size_t rows_of_block(const struct searcher *s, int part, size_t *first) {
@@ -128,7 +129,7 @@ static void search_triangle(void *context, int part, int parts) {
     size_t top, rows = rows_of_block(s, part, &top);
     (void)parts;
     for (size_t left = top; rows && left < s->nodes; left += TILE_COLUMNS) {
-        if (is_out_of_reach(worker->heaps, s->reach[top], s->reach[left]))
+        if (is_out_of_reach(s, worker->heaps, s->reach[top], s->reach[left]))
             return;
         size_t columns = MIN(TILE_COLUMNS, s->nodes - left);
         scorer_tile(s->search->scorer,
@@ -158,7 +159,8 @@ static void search_rows(void *context, int part, int parts) {
     for (size_t left = 0; left < s->nodes; left += TILE_COLUMNS) {
         size_t columns = MIN(TILE_COLUMNS, s->nodes - left), kept = 0;
         for (size_t i = 0; i < rows; i++)
-            if (!is_out_of_reach(&worker->heaps[active[i] - first_node], reach[active[i] - first_node], s->reach[left]))
+            if (!is_out_of_reach(s, &worker->heaps[active[i] - first_node], reach[active[i] - first_node],
+                                 s->reach[left]))
                 active[kept++] = active[i];
         if (!(rows = kept))
             return;

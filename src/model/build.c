@@ -38,14 +38,32 @@ static int take_fingerprint(const struct model *model, struct digest_text *finge
     return rc;
 }
 
-static void report(const struct description *description, const char *path) {
+static void report(const struct description *description, struct objective objective, const char *path) {
+    static const char *const ENCODERS[] = {"", "linear ", "normalised "};
+    static const char *const LOSSES[] = {"exact", "sampled", "subgraph"};
     const struct config *config = &description->config;
     struct buffer widths = {0};
     for (size_t i = 0; i < config->hidden.count; i++)
         buffer_printf(&widths, "%" PRId64 " -> ", config->hidden.items[i]);
-    notice("%s: a %s of widths %zu -> %s%" PRId64, path_base(path), config->variational ? "VGAE" : "GAE",
-           description->features.width, buffer_text(&widths), config->latent);
+    config_warn_of_idle_keys(config);
+    notice("%s: a %s%s of widths %zu -> %s%" PRId64 ", with the %s loss%s%s%s", path_base(path),
+           ENCODERS[config->encoder], config->variational ? "VGAE" : "GAE", description->features.width,
+           buffer_text(&widths), config->latent, LOSSES[objective.loss],
+           objective.many_graphs ? " within each graph" : "", objective.reason ? ", since " : "",
+           objective.reason ? objective.reason : "");
     buffer_release(&widths);
+}
+
+/* A checkpoint's names go to the weights in order, so a setting must leave them the same weights. */
+static int change_config(const struct build_request *request, struct config *config, struct error *err) {
+    struct config was = *config;
+    if (config_change(config, &request->settings, err) < 0)
+        return -1;
+    if (!request->like || (was.hidden.count == config->hidden.count && was.variational == config->variational &&
+                           was.degree_column == config->degree_column && was.decoder == config->decoder))
+        return 0;
+    return error_set(err, "give a whole config (--config, or CONFIG with make), and --reinit or --map for what is new",
+                     "--set would give the model other weights than '%s' has", request->like);
 }
 
 int model_build(const struct build_request *request, struct digest_text *fingerprint, struct error *err) {
@@ -59,16 +77,17 @@ int model_build(const struct build_request *request, struct digest_text *fingerp
         path_refuse_overwriting(request->output, request->config, err) < 0 ||
         (request->like ? read_like(request, &description.config, &keys, err)
                        : config_read(request->config, &description.config, err)) < 0 ||
-        dataset_read(&dataset, request->data, err) < 0)
+        change_config(request, &description.config, err) < 0 || dataset_read(&dataset, request->data, err) < 0)
         goto done;
     description.features = dataset_feature_space(&dataset);
     description.split = dataset.split;
-    if (model_assemble(&description, &keys, &model.meta, err) < 0 || model_open(&model, err) < 0 ||
+    struct objective objective = objective_for(&description.config, &dataset);
+    if (model_assemble_for(&description, &keys, objective, &model.meta, err) < 0 || model_open(&model, err) < 0 ||
         take_fingerprint(&model, fingerprint, err) < 0)
         goto done;
     rc = request->output ? meta_graph_write(&model.meta, request->output, err) : 0;
     if (rc == 0 && request->output)
-        report(&description, request->output);
+        report(&description, objective, request->output);
 done:
     model_release(&model);
     names_release(&keys);

@@ -2,10 +2,12 @@
 #ifndef GAE_MODEL_BUILD_H
 #define GAE_MODEL_BUILD_H
 
+#include "base/cli.h"
 #include "base/digest.h"
 
 struct build_request {
     const char *config, *like, *scope; /* one of the first two */
+    struct cli_list settings;          /* KEY=VALUE, to change the config */
     const char *data;
     const char *output; /* NULL writes nothing */
 };

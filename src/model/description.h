@@ -7,12 +7,14 @@
 #include "model/config.h"
 #include "tfio/meta_graph.h"
 
-/* Parallel lists: each variable's node, and its role, which a rename leaves alone. A weight's role is "layer_K" or
- * "log_std"; a slot's is its weight's, a slash and its suffix. */
+/* Parallel lists: each variable's node, and its role, which a rename leaves alone. A weight's role is "layer_K",
+ * "log_std", "degree" or "decoder_..."; a slot's is its weight's, a slash and its suffix. */
 #define VARIABLES_COLLECTION "gae/variables"
 #define ROLES_COLLECTION "gae/roles"
 #define INPUT_ROLE "layer_1"
 #define STEP_ROLE "global_step"
+/* The float32 scalars that add up to the loss. */
+#define LOSS_TERMS_COLLECTION "gae/loss_terms"
 
 /* Must not move once `features` points into it. A zeroed value is safe to release. */
 struct description {

@@ -37,13 +37,24 @@ int feeds_bind_features(struct feeds *feeds, const struct dataset *dataset, cons
     return session_feed_sparse(session, FEATURES_FEED, features, err);
 }
 
+/* One graph is fed too, in case the session had a collection before. Models from before collections lack the node. */
+static int feed_graph_starts(const struct dataset *dataset, struct session *session, struct error *err) {
+    static const int32_t FIRST = 0;
+    size_t count = dataset_graph_count(dataset);
+    struct port port = {names_find(&session->graph->names, GRAPH_STARTS_NODE), 0};
+    const int32_t *starts = count > 1 ? dataset->collection.node_start : &FIRST;
+    return port.node < 0 ? 0 : session_feed(session, port, tensor_view(DTYPE_INT32, SHAPE_VECTOR(count), starts), err);
+}
+
 int feeds_bind_edges(struct feeds *feeds, const struct dataset *dataset, enum edge_scope scope, struct session *session,
                      struct error *err) {
     adjacency_release(&feeds->adjacency);
     if (adjacency_build(dataset, scope, &feeds->adjacency, err) < 0 ||
         session_feed_sparse(session, PROPAGATION_FEED, &feeds->adjacency.propagation, err) < 0)
         return -1;
-    return session_feed_sparse(session, TARGET_FEED, &feeds->adjacency.target, err);
+    if (session_feed_sparse(session, TARGET_FEED, &feeds->adjacency.target, err) < 0)
+        return -1;
+    return feed_graph_starts(dataset, session, err);
 }
 
 void feeds_release(struct feeds *feeds) {

@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/model.h"
 
-enum { PAIRS_AT_ONCE = 1024 };
+enum { PAIRS_AT_ONCE = 1024, MLP_BLOCK = 256 };
 
 static size_t width_of(const struct pair_scorer *scorer) {
     return (size_t)scorer->embeddings->shape.dims[1];
@@ -29,7 +30,7 @@ static int inner_product_pairs(const struct pair_scorer *scorer, const struct ed
                                struct error *err) {
     (void)err;
     for (size_t i = 0; i < count; i++)
-        scores[i] = inner_product(scorer, pairs[i]);
+        scores[i] = inner_product(scorer, pairs[i]) + scorer->offset;
     return 0;
 }
 
@@ -47,13 +48,57 @@ static void inner_product_tile(const struct pair_scorer *scorer, const struct sc
     float *rows = scratch, *columns = scratch + tile->row_count * width_of(scorer);
     gather(scorer, tile->rows, tile->row_count, rows);
     gather(scorer, tile->columns, tile->column_count, columns);
+    for (size_t i = 0; scorer->offset != 0 && i < tile->row_count * tile->column_count; i++)
+        tile->scores[i] = (float)scorer->offset;
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)tile->row_count, (int)tile->column_count, width, 1, rows,
-                width, columns, width, 0, tile->scores, (int)tile->column_count);
+                width, columns, width, scorer->offset != 0 ? 1 : 0, tile->scores, (int)tile->column_count);
 }
 
 /* Cauchy and Schwarz. */
 static double inner_product_reach(const struct pair_scorer *scorer, int32_t node) {
     return sqrt(inner_product(scorer, (struct edge){node, node}));
+}
+
+static size_t mlp_scratch(const struct pair_scorer *scorer, size_t row_count, size_t column_count) {
+    (void)row_count, (void)column_count;
+    return MLP_BLOCK * (scorer->mlp.width + 1 + scorer->mlp.units);
+}
+
+static void mlp_block(const struct pair_scorer *scorer, const struct node_pair *pairs, size_t count, float *scratch,
+                      float *scores) {
+    float *units = scratch + MLP_BLOCK * (scorer->mlp.width + 1);
+    mlp_forward(&scorer->mlp, scorer->embeddings->f32, pairs, count, scratch, units, scores);
+    for (size_t i = 0; i < count; i++)
+        scores[i] += (float)scorer->offset;
+}
+
+static int mlp_pairs(const struct pair_scorer *scorer, const struct edge *pairs, size_t count, double *scores,
+                     struct error *err) {
+    struct node_pair block[MLP_BLOCK];
+    float logits[MLP_BLOCK], *scratch = alloc_array(mlp_scratch(scorer, 0, 0), sizeof *scratch, err);
+    if (!scratch)
+        return -1;
+    for (size_t first = 0; first < count; first += MLP_BLOCK) {
+        size_t size = MIN(count - first, MLP_BLOCK);
+        for (size_t i = 0; i < size; i++)
+            block[i] = (struct node_pair){pairs[first + i].a, pairs[first + i].b};
+        mlp_block(scorer, block, size, scratch, logits);
+        for (size_t i = 0; i < size; i++)
+            scores[first + i] = logits[i];
+    }
+    free(scratch);
+    return 0;
+}
+
+static void mlp_tile(const struct pair_scorer *scorer, const struct score_tile *tile, float *scratch) {
+    struct node_pair block[MLP_BLOCK];
+    size_t columns = tile->column_count, count = tile->row_count * columns;
+    for (size_t first = 0; first < count; first += MLP_BLOCK) {
+        size_t size = MIN(count - first, MLP_BLOCK);
+        for (size_t i = 0; i < size; i++)
+            block[i] = (struct node_pair){tile->rows[(first + i) / columns], tile->columns[(first + i) % columns]};
+        mlp_block(scorer, block, size, scratch, tile->scores + first);
+    }
 }
 
 static const struct {
@@ -65,12 +110,20 @@ static const struct {
 } KINDS[] = {
     [SCORER_INNER_PRODUCT] = {"inner product", inner_product_pairs, inner_product_scratch, inner_product_tile,
                               inner_product_reach},
+    [SCORER_MLP] = {"the MLP decoder", mlp_pairs, mlp_scratch, mlp_tile},
 };
 
 struct pair_scorer scorer_of_model(const struct model *model, const struct session *session,
                                    const struct tensor *embeddings) {
-    (void)model, (void)session;
-    return (struct pair_scorer){SCORER_INNER_PRODUCT, embeddings};
+    const struct config *config = &model->description.config;
+    struct pair_scorer scorer = {SCORER_INNER_PRODUCT, embeddings, config_offset(config)};
+    if (config->decoder == DECODER_MLP) {
+        scorer.kind = SCORER_MLP;
+        scorer.mlp = (struct mlp){(size_t)config->latent, (size_t)config->decoder_hidden,
+                                  session->variables[model->decoder_hidden->node].f32,
+                                  session->variables[model->decoder_output->node].f32};
+    }
+    return scorer;
 }
 
 const char *scorer_name(const struct pair_scorer *scorer) {
@@ -153,9 +206,4 @@ int links_score_with(const struct pair_scorer *scorer, const struct edge_list *p
         *scores = ranking_score(items, count);
     free(items);
     return rc;
-}
-
-int links_score(const struct tensor *embeddings, const struct edge_list *present, const struct edge_list *absent,
-                struct ranking_scores *scores, struct error *err) {
-    return links_score_with(&(struct pair_scorer){SCORER_INNER_PRODUCT, embeddings}, present, absent, scores, err);
 }

@@ -4,17 +4,20 @@
 #define GAE_MODEL_LINKS_H
 
 #include "dataset/edges.h"
+#include "kernels/pair_loss.h"
 #include "tensor/tensor.h"
 
 struct model;
 struct session;
 
-enum scorer_kind { SCORER_INNER_PRODUCT };
+enum scorer_kind { SCORER_INNER_PRODUCT, SCORER_MLP };
 
 /* A score is a logit, and the same for both orders of a pair. A scorer owns nothing, and threads may share it. */
 struct pair_scorer {
     enum scorer_kind kind;
     const struct tensor *embeddings; /* finite, with a row for each node */
+    double offset;                   /* a part of every score */
+    struct mlp mlp;
 };
 
 /* The decoder of `model` with the weights that `session` holds. Borrows all three. */
@@ -36,8 +39,8 @@ struct score_tile {
 size_t scorer_tile_scratch(const struct pair_scorer *scorer, size_t row_count, size_t column_count);
 /* Runs on the calling thread alone. */
 void scorer_tile(const struct pair_scorer *scorer, const struct score_tile *tile, float *scratch);
-/* No pair scores more than the product of its nodes' reaches, which lets a search skip tiles. A decoder without such a
- * bound returns INFINITY. */
+/* No pair scores more than the offset plus the product of its nodes' reaches, which lets a search skip tiles. A decoder
+ * without such a bound returns INFINITY. */
 double scorer_reach(const struct pair_scorer *scorer, int32_t node);
 
 struct ranked {
@@ -63,8 +66,5 @@ int links_rank(const struct pair_scorer *scorer, const struct edge_list *pairs, 
 /* Neither list is empty. */
 int links_score_with(const struct pair_scorer *scorer, const struct edge_list *present, const struct edge_list *absent,
                      struct ranking_scores *scores, struct error *err);
-/* The same by inner products. */
-int links_score(const struct tensor *embeddings, const struct edge_list *present, const struct edge_list *absent,
-                struct ranking_scores *scores, struct error *err);
 
 #endif

@@ -50,8 +50,20 @@ static int add_variable(struct model *model, const char *tensor_name, const char
         model->step = variable;
     if (text_equal(role, INPUT_ROLE))
         model->input_weight = variable;
+    if (text_equal(role, DECODER_HIDDEN_ROLE))
+        model->decoder_hidden = variable;
+    if (text_equal(role, DECODER_OUTPUT_ROLE))
+        model->decoder_output = variable;
     model->variable_count++;
     return 0;
+}
+
+static bool has_its_decoder(const struct model *model) {
+    const struct config *config = &model->description.config;
+    return config->decoder != DECODER_MLP ||
+           (model->decoder_hidden && model->decoder_output &&
+            shape_equal(&model->decoder_hidden->shape, &SHAPE_MATRIX(config->latent + 1, config->decoder_hidden)) &&
+            shape_equal(&model->decoder_output->shape, &SHAPE_MATRIX(config->decoder_hidden, 1)));
 }
 
 static int find_variables(struct model *model, struct error *err) {
@@ -70,7 +82,7 @@ static int find_variables(struct model *model, struct error *err) {
     }
     if (!model->step || !model->input_weight || model->input_weight->shape.rank != 2 ||
         (size_t)model->input_weight->shape.dims[0] != model->description.features.width ||
-        weights != config_weight_count(&model->description.config))
+        weights != config_weight_count(&model->description.config) || !has_its_decoder(model))
         return corrupt(model, "its variables do not match its description", err);
     return 0;
 }

@@ -25,6 +25,7 @@ struct model {
     struct model_variable *variables; /* weights come in layer order, and before their slots */
     size_t variable_count;
     const struct model_variable *input_weight, *step;
+    const struct model_variable *decoder_hidden, *decoder_output; /* of an MLP decoder */
     struct port seed, embeddings, loss, train_op;
     struct names roles;
 };

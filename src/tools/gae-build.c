@@ -14,6 +14,7 @@ static const struct cli_option OPTIONS[] = {
     {"config", CLI_TEXT, AT(request.config), "C.json", "the model and its training recipe"},
     {"like", CLI_TEXT, AT(request.like), "CKPT", "the model of a checkpoint: ours, or a GAE or VGAE from TensorFlow"},
     {"scope", CLI_TEXT, AT(request.scope), "S", "with --like: which model, if the checkpoint holds several"},
+    {"set", CLI_LIST, AT(request.settings), "KEY=VALUE", "change a key of the config, or of the checkpoint's"},
     {"data", CLI_TEXT, AT(request.data), "D.h5", "the dataset whose feature columns the model takes", true},
     {"output", CLI_TEXT, AT(request.output), "M.meta", "the MetaGraphDef to write"},
     {"fingerprint", CLI_FLAG, AT(fingerprint), NULL, "print a digest of the model, which ignores its number of steps"},
@@ -25,7 +26,7 @@ static const struct cli CLI = {
     "(--config C.json | --like CKPT) --data D.h5 --output M.meta",
     "Write a model as a TensorFlow graph, with its gradients, optimizer, initializers and saver.",
     "  gae-build --config configs/vgae.json --data dataset.h5 --output model.meta\n"
-    "  gae-build --like runs/pretrain --data new.h5 --output model.meta",
+    "  gae-build --like runs/pretrain --set loss=sampled --data new.h5 --output model.meta",
     OPTIONS,
 };
 

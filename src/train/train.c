@@ -12,8 +12,6 @@
 #include "model/links.h"
 #include "train/trainer.h"
 
-#define LOSS_TERMS "gae/loss_terms"
-
 int trainer_diverged(const struct trainer *t, const char *what, int64_t step) {
     error_set(t->err, "lower learning_rate in the config, or scale the features down",
               "training '%s' diverged: at step %" PRId64 " the %s not finite (NaN or infinite)", t->request->meta, step,
@@ -50,7 +48,8 @@ static int validate(struct trainer *t) {
     if (!edges[EDGES_VAL].count || !edges[EDGES_VAL_ABSENT].count || (!is_scheduled(t) && record->step != t->goal))
         return 0;
     const struct tensor *embeddings = trainer_embed(t);
-    if (!embeddings || links_score(embeddings, &edges[EDGES_VAL], &edges[EDGES_VAL_ABSENT], &scores, t->err) < 0)
+    struct pair_scorer scorer = scorer_of_model(&t->model, &t->session, embeddings);
+    if (!embeddings || links_score_with(&scorer, &edges[EDGES_VAL], &edges[EDGES_VAL_ABSENT], &scores, t->err) < 0)
         return -1;
     record->val_auc = scores.auc;
     t->val_ap = scores.ap;
@@ -110,7 +109,7 @@ static int add_fetch(struct trainer *t, struct port port, struct port *fetches) 
 
 static int plan_step(struct trainer *t) {
     const struct model *model = &t->model;
-    const Tf__NodeList *terms = meta_graph_nodes(&model->meta, LOSS_TERMS);
+    const Tf__NodeList *terms = meta_graph_nodes(&model->meta, LOSS_TERMS_COLLECTION);
     size_t term_count = terms ? terms->n_value : 0;
     struct port *fetches = alloc_array(1 + term_count, sizeof *fetches, t->err), term;
     if (!fetches)

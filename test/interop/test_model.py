@@ -1,12 +1,13 @@
 """TensorFlow reads, imports, restores and trains what we write."""
 
+import glob
 import hashlib
 import json
 import os
 
 import numpy as np
 import tensorflow.compat.v1 as tf
-from support import InScratch, feeds, run
+from support import ROOT, InScratch, feeds, read_json, run
 
 tf.disable_v2_behavior()
 
@@ -18,7 +19,7 @@ def losses(directory):
 
 class Model(InScratch):
     def check(self, config):
-        self.prepare(dict(config, keep="last"))
+        self.prepare(dict(config, keep="last", patience=0))
         prefix = self.train("run", "--steps", 12, "--seed", 7)
         self.assertEqual(tf.train.latest_checkpoint("run"), prefix)
 
@@ -48,11 +49,18 @@ class Model(InScratch):
         self.train("theirs", "--steps", 22)  # and we resume what TensorFlow saved
         np.testing.assert_allclose(losses("theirs"), theirs[5:], rtol=1e-4)
 
-    def test_gae(self):
-        self.check({})
+    def test_masking_and_dropout_in_a_variational_gcn(self):
+        self.check({"variational": True, "feature_dropout": 0.2, "hidden_dropout": 0.5, "edge_mask": 0.3})
 
-    def test_vgae(self):
-        self.check({"variational": True})
+    def test_subgraphs_teleport_and_weight_decay(self):
+        model = {"encoder": "linear", "hops": 3, "teleport": 0.1, "weight_decay": 0.01}
+        self.check(dict(model, loss="subgraph", subgraph_nodes=100, optimizer="sgd"))
+
+    def test_momentum(self):
+        self.check({"optimizer": "momentum", "loss": "sampled"})
+
+    def test_rmsprop(self):
+        self.check({"optimizer": "rmsprop", "encoder": "normalised", "hidden": [9]})
 
     def test_other_depths_and_widths(self):
         self.check({"hidden": [19, 7], "latent": 5, "variational": True})
@@ -76,3 +84,12 @@ class Model(InScratch):
             with tf.Graph().as_default(), tf.Session() as session:
                 tf.train.import_meta_graph(renamed + ".meta").restore(session, renamed)
                 self.assert_close(session.run(["train_op", "loss:0"], feeds("data.h5"))[1], losses("run")[3])
+
+
+def check_shipped(config):
+    return lambda self: self.check(config)
+
+
+for path in glob.glob(os.path.join(ROOT, "configs", "*.json")):
+    if "encoder" in read_json(path):
+        setattr(Model, "test_shipped_" + os.path.basename(path)[: -len(".json")], check_shipped(read_json(path)))

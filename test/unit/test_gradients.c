@@ -5,12 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "graph/gradients.h"
+#include "graph/ops/fused.h"
 #include "model/assemble.h"
 #include "model/model.h"
 
-enum { NODES = 9 };
+enum { NODES = 9, MOST_INPUTS = 3 };
 
 static float evaluate(struct plan *plan) {
     expect_ok(plan_run(plan, &err));
@@ -42,7 +44,7 @@ static void compare_with_differences(struct plan *plan, struct tensor **variable
 static const struct op_case {
     const struct op_def *op;
     size_t count;
-    struct shape shapes[2];
+    struct shape shapes[MOST_INPUTS];
     int variant;
 } CASES[] = {
     {&op_add, 2, {{2, {3, 4}}, {2, {3, 4}}}},
@@ -69,10 +71,47 @@ static const struct op_case {
     {&op_sparse_matmul, 1, {{2, {NODES, 3}}}, 0},
     {&op_sparse_matmul, 1, {{2, {NODES, 3}}}, 1},
     {&op_exact_loss, 1, {{2, {NODES, 3}}}},
+    {&op_minimum, 2, {{2, {3, 4}}, {1, {4}}}},
+    {&op_dropout, 1, {{2, {5, 7}}}},
+    {&op_unit_rows, 1, {{2, {4, 19}}}},
+    {&op_unit_rows, 2, {{2, {4, 5}}, {2, {4, 2}}}},
+    {&op_block_loss, 1, {{2, {NODES, 3}}}},
+    {&op_pair_loss, 1, {{2, {NODES, 3}}}},
+    {&op_mlp_loss, 3, {{2, {NODES, 2}}, {2, {3, 2}}, {2, {2, 1}}}},
 };
+
+static bool is_propagation(const struct op_def *op) {
+    return text_starts_with(op->name, "GaePropagate");
+}
+
+/* NO_PORT for any other op. */
+static struct port apply_fused(struct builder *b, const struct op_case *c, struct sparse_ports a,
+                               const struct port *x) {
+    static const int32_t PAIRS[] = {0, 1, 2, 7, 2, 8, 5, 0, 4, 4, 8, 1, 3, 6};
+    static const float CHOSEN[NODES] = {1, 1, 0, 1, 1, 1, 1, -1, 1};
+    struct port pairs = build_const(b, NULL, tensor_view(DTYPE_INT32, SHAPE_MATRIX(7, 2), PAIRS));
+    struct port chosen = build_const(b, NULL, tensor_view(DTYPE_FLOAT32, SHAPE_VECTOR(NODES), CHOSEN));
+    struct port none = build_const(b, NULL, tensor_view(DTYPE_FLOAT32, SHAPE_MATRIX(0, 0), CHOSEN));
+    struct port three = build_int64(b, 3), half = build_float(b, 0.5), fifth = build_float(b, 0.2);
+    if (is_propagation(c->op))
+        return BUILD(b, c->op, INPUTS(a.indices, a.values, a.shape, x[0], half, fifth, build_float(b, 0.7)));
+    if (c->op == &op_dropout)
+        return BUILD(b, c->op, INPUTS(x[0], half, build_binary(b, &op_pack, three, three)));
+    if (c->op == &op_unit_rows)
+        return BUILD(b, c->op, INPUTS(x[0], half, c->count > 1 ? x[1] : none));
+    if (c->op == &op_block_loss)
+        return BUILD(b, c->op,
+                     INPUTS(x[0], a.indices, a.values, a.shape, chosen, build_int32_vector(b, (int32_t[]){0, 4}, 2)));
+    if (c->op == &op_pair_loss)
+        return BUILD(b, c->op, INPUTS(x[0], pairs, three, half));
+    return c->op == &op_mlp_loss ? BUILD(b, c->op, INPUTS(x[0], pairs, three, half, x[1], x[2])) : NO_PORT;
+}
 
 static struct port apply(struct builder *b, const struct op_case *c, const struct port *x) {
     struct sparse_ports a = build_sparse_placeholder(b, "a");
+    struct port fused = apply_fused(b, c, a, x);
+    if (fused.node >= 0)
+        return fused;
     int32_t axes[3];
     size_t axis_count = 0;
     for (int axis = 0; axis < 3; axis++)
@@ -97,9 +136,9 @@ static struct port apply(struct builder *b, const struct op_case *c, const struc
 static void check_op(const struct op_case *c, struct random *random, bool fusion) {
     struct graph graph = {0};
     struct builder b = {&graph, &err};
-    struct port x[2] = {0}, fetches[3];
+    struct port x[MOST_INPUTS] = {0}, fetches[1 + MOST_INPUTS];
     for (size_t i = 0; i < c->count; i++)
-        x[i] = build_variable(&b, i ? "y" : "x", DTYPE_FLOAT32, c->shapes[i]);
+        x[i] = build_variable(&b, build_name(&b, "x%zu", i), DTYPE_FLOAT32, c->shapes[i]);
     /* Random weights on the outputs, so that every one has its own upstream gradient. */
     struct port flat = build_binary(&b, &op_reshape, apply(&b, c, x), build_int32_vector(&b, (int32_t[]){-1}, 1));
     struct port shape = build_unary(&b, &op_shape, flat);
@@ -110,8 +149,8 @@ static void check_op(const struct op_case *c, struct random *random, bool fusion
 
     struct cpu cpu;
     struct session session;
-    struct csr a = random_csr(random, NODES, NODES, 0.4, false);
-    struct tensor *variables[2];
+    struct csr a = random_csr(random, NODES, NODES, 0.4, is_propagation(c->op) || c->op == &op_block_loss);
+    struct tensor *variables[MOST_INPUTS];
     expect_ok(cpu_open(&cpu, 1, &err));
     expect_ok(session_open(&session, &graph, cpu, &err));
     session.fusion = fusion;
@@ -138,56 +177,148 @@ static void each_ops_gradient_matches_finite_differences(void **state UNUSED) {
         for (const struct op_case *c = CASES; c < CASES + COUNT_OF(CASES); c++)
             for (int fusion = 0; c->op == op_at(i) && fusion < 2; fusion++, cases++)
                 check_op(c, &random, fusion);
+        for (int fusion = 0; is_propagation(op_at(i)) && fusion < 2; fusion++, cases++)
+            check_op(&(struct op_case){op_at(i), 1, {{2, {NODES, 3}}}}, &random, fusion);
         if (op_at(i)->gradient && !cases)
             fail_msg("%s has a gradient but no case", op_at(i)->name);
     }
 }
 
-static void check_model(struct config config, uint64_t seed) {
-    struct random random = random_start(seed, "model");
-    struct description description = {config, {FEATURES_UNNAMED, 6, NULL}};
-    struct model model = {0};
-    struct session session;
-    struct cpu cpu;
-    struct csr features = random_csr(&random, 20, 6, 0.6, false), adjacency = random_csr(&random, 20, 20, 0.15, false);
-    struct csr target = random_csr(&random, 20, 20, 0.3, true);
-    expect_ok(model_assemble(&description, &(struct names){0}, &model.meta, &err));
-    expect_ok(model_open(&model, &err));
-    expect_ok(cpu_open(&cpu, 1, &err));
-    expect_ok(session_open(&session, &model.graph, cpu, &err));
-    expect_ok(session_feed_sparse(&session, "features", &features, &err));
-    expect_ok(session_feed_sparse(&session, "adj", &adjacency, &err));
-    expect_ok(session_feed_sparse(&session, "adj_orig", &target, &err));
-    expect_ok(model_initialise(&model, &session, &err));
+enum { MODEL_NODES = 20, MOST_FETCHES = 1 + MOST_WEIGHTS };
 
-    /* The gradients under test are those that the updates consume. */
-    struct port fetches[8] = {model.loss};
-    struct tensor *variables[7];
-    size_t count = 0;
-    for (const struct node *node = model.graph.nodes; node < model.graph.nodes + model.graph.names.count; node++) {
-        if (node->op == &op_apply_adam) {
-            variables[count] = &session.variables[node->inputs[0].node];
-            fetches[++count] = node->inputs[node->input_count - 1];
-        }
-    }
-    assert_int_equal(count, config_weight_count(&config));
-    struct plan *plan = plan_create(&session, (struct plan_request){fetches, 1 + count}, &err);
-    expect_made(plan);
-    compare_with_differences(plan, variables, count, 1e-3F, 1e-2);
-    plan_free(plan);
-    session_release(&session);
-    model_release(&model);
-    csr_release(&features), csr_release(&adjacency), csr_release(&target);
+/* A model on a random graph, with a plan that fetches its loss and the gradients that its updates consume. */
+struct trial {
+    struct model model;
+    struct session session;
+    struct csr features, adjacency, target;
+    struct tensor *weights[MOST_WEIGHTS];
+    size_t count;
+    struct plan *plan;
+};
+
+static void feed_tuning(struct trial *t, const char *name, struct shape shape, const float *values) {
+    struct port port;
+    expect_ok(graph_find_port(&t->model.graph, name, &port, &err));
+    expect_ok(session_feed(&t->session, port, tensor_view(DTYPE_FLOAT32, shape, values), &err));
 }
 
+/* A + I, and a weighted graph of the same edges, normalised. */
+static void make_graph(struct trial *t, struct random *random) {
+    struct cell_list cells = {0};
+    for (int32_t row = 0; row < MODEL_NODES; row++) {
+        expect_ok(cell_list_add(&cells, row, row, 1, &err));
+        for (int32_t column = 0; column < row; column++) {
+            float weight = (float)(10 * random_unit(random)) - 7;
+            if (weight > 0 && row != 7 && column != 7) {
+                expect_ok(cell_list_add(&cells, row, column, weight, &err));
+                expect_ok(cell_list_add(&cells, column, row, weight, &err));
+            }
+        }
+    }
+    float degree[MODEL_NODES] = {0};
+    for (size_t i = 0; i < cells.count; i++)
+        degree[cells.items[i].row] += cells.items[i].value;
+    expect_ok(csr_from_cells(&t->target, MODEL_NODES, MODEL_NODES, &cells, &err));
+    t->adjacency = t->target;
+    expect_made(t->adjacency.value = alloc_copy(t->target.value, csr_entries(&t->target), sizeof(float), &err));
+    for (int32_t row = 0; row < MODEL_NODES; row++) {
+        for (int64_t at = t->target.row_start[row]; at < t->target.row_start[row + 1]; at++) {
+            t->adjacency.value[at] /= sqrtf(degree[row] * degree[t->target.column[at]]);
+            t->target.value[at] = 1;
+        }
+    }
+    t->adjacency.symmetric = t->target.symmetric = true;
+    cell_list_release(&cells);
+}
+
+static void start_trial(struct trial *t, const char *config, uint64_t seed, bool fusion) {
+    static const float STRENGTHS[] = {0, 0.5F, 0.1F, 0, 1, 0.2F}, ANCHOR = 0.3F;
+    static const int32_t GRAPH_STARTS[] = {0, 9, 9, 12};
+    struct random random = random_start(seed, "model");
+    struct description description = {.features = {FEATURES_UNNAMED, 6, NULL}};
+    struct cpu cpu;
+    struct port starts;
+    json_t *object = json_loads(config, 0, NULL);
+    expect_ok(config_from_json(object, config, &description.config, &err));
+    json_decref(object);
+    *t = (struct trial){.features = random_csr(&random, MODEL_NODES, 6, 0.8, false)};
+    make_graph(t, &random);
+    expect_ok(model_assemble(&description, &(struct names){0}, &t->model.meta, &err));
+    expect_ok(model_open(&t->model, &err));
+    expect_ok(cpu_open(&cpu, 1, &err));
+    expect_ok(session_open(&t->session, &t->model.graph, cpu, &err));
+    t->session.fusion = fusion;
+    expect_ok(session_feed_sparse(&t->session, "features", &t->features, &err));
+    expect_ok(session_feed_sparse(&t->session, "adj", &t->adjacency, &err));
+    expect_ok(session_feed_sparse(&t->session, "adj_orig", &t->target, &err));
+    if (seed % 2) {
+        feed_tuning(t, "tuning/layer_1/anchor", SHAPE_SCALAR, &ANCHOR);
+        feed_tuning(t, "tuning/layer_1/anchor_strength", SHAPE_MATRIX(6, 1), STRENGTHS);
+        expect_ok(graph_find_port(&t->model.graph, "graph_starts", &starts, &err));
+        expect_ok(session_feed(&t->session, starts, tensor_view(DTYPE_INT32, SHAPE_VECTOR(4), GRAPH_STARTS), &err));
+    }
+    expect_ok(model_initialise(&t->model, &t->session, &err));
+
+    struct port fetches[MOST_FETCHES] = {t->model.loss};
+    const struct graph *graph = &t->model.graph;
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->names.count; node++) {
+        if (node->op == &op_apply_adam) {
+            t->weights[t->count] = &t->session.variables[node->inputs[0].node];
+            fetches[++t->count] = node->inputs[node->input_count - 1];
+        }
+    }
+    assert_int_equal(t->count, config_weight_count(&description.config));
+    expect_made(t->plan = plan_create(&t->session, (struct plan_request){fetches, 1 + t->count}, &err));
+}
+
+static void end_trial(struct trial *t) {
+    plan_free(t->plan);
+    session_release(&t->session);
+    model_release(&t->model);
+    csr_release(&t->features), free(t->adjacency.value), csr_release(&t->target);
+}
+
+#define CONFIG(...) "{\"latent\": 3, " #__VA_ARGS__ "}"
+
+/* clang-format off */
+static const char *const CONFIGS[] = {
+    CONFIG("hidden": []),
+    CONFIG("hidden": [], "variational": true),
+    CONFIG("hidden": [5]),
+    CONFIG("hidden": [5], "variational": true, "log_std_limit": 0.05, "kl_weight": 30),
+    CONFIG("hidden": [5, 4], "feature_dropout": 0.2, "hidden_dropout": 0.3, "edge_mask": 0.4, "weight_decay": 0.1),
+    CONFIG("hidden": [5, 4], "variational": true, "loss": "sampled", "negatives": 2.5),
+    CONFIG("encoder": "linear", "hops": 3, "teleport": 0.2, "loss": "subgraph", "subgraph_nodes": 12),
+    CONFIG("encoder": "linear", "hops": 0, "variational": true, "loss": "subgraph"),
+    CONFIG("encoder": "normalised", "variational": true, "hops": 4, "mean_of_last": 2, "edge_mask": 0.5),
+    CONFIG("encoder": "normalised", "hops": 2, "mean_of_last": 3, "length": 2, "degree_column": true, "edge_mask": 0.3,
+           "loss": "sampled", "offset": -4, "negatives": 3, "skip_isolated": true),
+    CONFIG("length": 2, "hidden": [8], "decoder": "mlp", "decoder_hidden": 4, "loss": "auto", "offset": 1),
+    CONFIG("encoder": "normalised", "variational": true, "decoder": "mlp", "decoder_hidden": 2, "loss": "sampled"),
+};
+/* clang-format on */
+
 static void whole_models_gradients_match_finite_differences(void **state UNUSED) {
-    static const struct widths HIDDEN[] = {{0}, {1, {5}}, {2, {5, 4}}};
-    struct config config = config_defaults();
-    config.latent = 3;
-    for (size_t i = 0; i < 2 * COUNT_OF(HIDDEN); i++) {
-        config.hidden = HIDDEN[i / 2];
-        config.variational = i % 2;
-        check_model(config, i);
+    for (size_t i = 0; i < COUNT_OF(CONFIGS); i++) {
+        struct trial t;
+        start_trial(&t, CONFIGS[i], i, true);
+        compare_with_differences(t.plan, t.weights, t.count, 3e-4F, 2e-2);
+        end_trial(&t);
+    }
+}
+
+static void whole_models_give_the_same_without_fusion(void **state UNUSED) {
+    for (size_t i = 0; i < 2 * COUNT_OF(CONFIGS); i++) {
+        struct trial t[2];
+        for (int fusion = 0; fusion < 2; fusion++) {
+            start_trial(&t[fusion], CONFIGS[i / 2], i, fusion);
+            evaluate(t[fusion].plan);
+        }
+        for (size_t fetch = 0; fetch <= t[0].count; fetch++) {
+            const struct tensor *body = plan_result(t[0].plan, fetch);
+            expect_close(plan_result(t[1].plan, fetch)->f32, body->f32, tensor_count(body), 2e-5);
+        }
+        end_trial(&t[0]), end_trial(&t[1]);
     }
 }
 
@@ -195,6 +326,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_ops_gradient_matches_finite_differences),
         cmocka_unit_test(whole_models_gradients_match_finite_differences),
+        cmocka_unit_test(whole_models_give_the_same_without_fusion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
