@@ -58,7 +58,9 @@ const struct tensor *embedder_run(struct embedder *e, enum edge_scope scope, str
 int embedder_prepare_training(struct embedder *e, int64_t seed, struct error *err) {
     const struct model *model = &e->model;
     e->seed = seed;
-    if (session_feed(&e->session, model->seed, tensor_view(DTYPE_INT64, SHAPE_SCALAR, &e->seed), err) < 0 ||
+    e->tuning.tuning.learning_rate = model->description.config.finetune_learning_rate;
+    if (tuning_apply(&e->tuning, &e->model, &e->session, err) < 0 ||
+        session_feed(&e->session, model->seed, tensor_view(DTYPE_INT64, SHAPE_SCALAR, &e->seed), err) < 0 ||
         model_initialise(model, &e->session, err) < 0 ||
         model_load(model, &e->source.checkpoint, true, &e->session, err) < 0 ||
         !(e->start = alloc_array(model->variable_count, sizeof *e->start, err)))

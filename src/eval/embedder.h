@@ -5,6 +5,7 @@
 #include "model/feeds.h"
 #include "model/model.h"
 #include "model/source.h"
+#include "model/tuning.h"
 #include "runtime/device.h"
 
 /* Must not move. A zeroed value is safe to release. */
@@ -14,6 +15,7 @@ struct embedder {
     struct session session;
     struct alignment alignment; /* of the whole dataset's columns */
     struct feeds feeds;
+    struct tuning_feeds tuning; /* without anchors, so it owns nothing */
     struct plan *embed_plan, *step_plan;
     const struct dataset *fed;
 

@@ -44,6 +44,10 @@ static bool read_fields(json_t *document, struct run_record *record) {
                                   .best_step = best_step,
                                   .best_val_auc = score_from_json(best_val_auc)};
     record->ranks = MAX(json_integer_value(json_object_get(document, "ranks")), 1);
+    const json_t *tuning = json_object_get(document, "tuning");
+    record->tuning = (struct tuning){json_number_value(json_object_get(tuning, "learning_rate")),
+                                     json_number_value(json_object_get(tuning, "anchor")),
+                                     (uint32_t)json_integer_value(json_object_get(tuning, "frozen"))};
     snprintf(record->kernels, sizeof record->kernels, "%s", kernels);
     snprintf(record->model.hex, sizeof record->model.hex, "%s", model);
     snprintf(record->data.hex, sizeof record->data.hex, "%s", data);
@@ -73,6 +77,11 @@ json_t *run_record_to_json(const struct run_record *record) {
                                  (json_int_t)record->step, "val_auc", score_to_json(record->val_auc), "best_step",
                                  (json_int_t)record->best_step, "best_val_auc", score_to_json(record->best_val_auc),
                                  "finished", json_from_integers(record->finished, record->finished_count));
+    const struct tuning *tuning = &record->tuning;
+    if (tuning->learning_rate > 0 || tuning->anchor > 0 || tuning->frozen)
+        document = json_put(document, "tuning",
+                            json_pack("{s:f, s:f, s:I}", "learning_rate", tuning->learning_rate, "anchor",
+                                      tuning->anchor, "frozen", (json_int_t)tuning->frozen));
     return record->ranks > 1 ? json_put(document, "ranks", json_integer(record->ranks)) : document;
 }
 

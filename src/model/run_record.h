@@ -14,11 +14,19 @@
 
 enum { KEPT_CHECKPOINTS = 5, NO_STEP = -1 };
 
+/* How a run's steps differ from its model's own. A zeroed value changes nothing. */
+struct tuning {
+    double learning_rate; /* 0 for the config's */
+    double anchor;
+    uint32_t frozen; /* a bit for each weight, in the model's order */
+};
+
 struct run_record {
     int64_t seed, threads, ranks;
     char kernels[16];
     struct digest_text model, data, source; /* `source` is empty unless the run started from a checkpoint */
     bool other_splits; /* the weights were trained under another split, or an unknown one, before this run */
+    struct tuning tuning;
 
     int64_t step;
     double val_auc;    /* at `step`; NaN if not measured */

@@ -21,12 +21,16 @@ static const struct cli_option OPTIONS[] = {
     {"steps", CLI_INTEGER, AT(request.steps), "N", "the step to reach (default: the config's)", .most = MOST_STEPS},
     {"seed", CLI_INTEGER, AT(request.seed), "N", "seed of initial weights and noise (default 0)", .most = INT64_MAX},
     {"restore", CLI_TEXT, AT(request.restore.checkpoint), "CKPT", "start from these weights, at step 0"},
-    {"keep-optimizer", CLI_FLAG, AT(request.restore.keep_optimizer), NULL, "restore Adam's state too"},
+    {"keep-optimizer", CLI_FLAG, AT(request.restore.keep_optimizer), NULL, "restore the optimizer's state too"},
     {"map", CLI_LIST, AT(request.restore.maps), "OLD=NEW|FILE", "restore the model's NEW from the checkpoint's OLD"},
     {"only", CLI_LIST, AT(request.restore.only), "PATTERN", "restore only these weights"},
     {"reinit", CLI_LIST, AT(request.restore.reinit), "PATTERN", "start these weights afresh"},
     {"align-features", CLI_FLAG, AT(request.restore.align_features), NULL,
      "match feature columns by position, at any width"},
+    {"freeze", CLI_LIST, AT(request.tuning.freeze), "PATTERN", "do not train these weights"},
+    {"learning-rate", CLI_REAL, AT(request.tuning.learning_rate), "R", "in place of the config's", .most = 1e9},
+    {"anchor", CLI_REAL, AT(request.tuning.anchor), "S",
+     "how hard to pull the weights towards the restored ones; 0 for not at all", .most = 1e12},
     SAVE_CLI_OPTIONS(AT(request.saving)),
     TIME_LIMIT_CLI_OPTION(AT(time_limit)),
     {"summary-every-steps", CLI_INTEGER, AT(request.summary_every_steps), "N",
@@ -48,7 +52,10 @@ static const struct cli CLI = {
     OPTIONS,
 };
 
-static int check_usage(const struct restore_options *restore, struct error *err) {
+static int check_usage(const struct train_request *request, struct error *err) {
+    const struct restore_options *restore = &request->restore;
+    if (request->tuning.learning_rate == 0)
+        return error_set(err, NULL, "--learning-rate must be above 0");
     if (!restore->checkpoint && (restore->keep_optimizer || restore->align_features || restore->maps.count ||
                                  restore->only.count || restore->reinit.count))
         return error_set(err, NULL, "--keep-optimizer, --map, --only, --reinit and --align-features go with --restore");
@@ -88,7 +95,9 @@ static int print_outcome(const struct train_outcome *outcome, bool as_json, stru
 }
 
 int main(int argc, char **argv) {
-    struct settings s = {.request = {.steps = -1, .seed = -1, .saving = SAVE_POLICY_DEFAULTS, .progress = stderr}};
+    struct settings s = {
+        .request = {
+            .steps = -1, .seed = -1, .tuning = TUNING_NOT_GIVEN, .saving = SAVE_POLICY_DEFAULTS, .progress = stderr}};
     struct error err = {0};
     struct buffer lines[2] = {0};
     struct train_outcome outcome = {0};
@@ -96,7 +105,7 @@ int main(int argc, char **argv) {
     stop_catch_signals();
     if (!cli_parse(&CLI, argc, argv, &s, &status))
         return status;
-    if (check_usage(&s.request.restore, &err) < 0 || stop_limit_time(s.time_limit, &err) < 0)
+    if (check_usage(&s.request, &err) < 0 || stop_limit_time(s.time_limit, &err) < 0)
         return cli_usage_error(&CLI, &err);
     s.request.restore.commands = spell_commands(&s.request, argc, argv, lines);
     int rc = ranks_join(&err) < 0 ? -1 : train_run(&s.request, &outcome, &err);

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "model/alignment.h"
+#include "model/optimizer.h"
 #include "tfio/name_map.h"
 #include "train/restore_hints.h"
 
@@ -162,8 +163,8 @@ static int choose_optimizer_variable(struct restoration *r, const struct model_v
     int rc = 0;
     if (!*origin || !shape_equal(&(*origin)->shape, weight ? &weight->shape : &variable->shape)) {
         error_set(c->err, "leave out --keep-optimizer to start with a fresh optimizer",
-                  "--keep-optimizer: '%s' has no Adam variable '%s', or more than one", c->source->checkpoint.prefix,
-                  ending);
+                  "--keep-optimizer: '%s' has no %s variable '%s', or more than one", c->source->checkpoint.prefix,
+                  c->model->description.config.optimizer == OPTIMIZER_ADAM ? "Adam" : "optimizer", ending);
         rc = error_hint(c->err, "or name it with --map OLD=%s", variable->key);
     }
     free(ending);

@@ -10,6 +10,7 @@
 #include "base/ranks.h"
 #include "base/text.h"
 #include "dataset/dataset_file.h"
+#include "model/like.h"
 #include "model/network.h"
 #include "tfio/locate.h"
 #include "train/trainer.h"
@@ -50,6 +51,18 @@ static int open_source(struct trainer *t, struct source *source) {
     return rc < 0 ? -1 : digest_source(&request->restore, source, &t->record.source, t->err);
 }
 
+/* With --restore the command spells out the whole run; without, only what it gives is compared. */
+static const char *tuning_difference(const struct trainer *t, const struct tuning *theirs) {
+    const struct tuning_options *given = &t->request->tuning;
+    const struct tuning *ours = &t->record.tuning;
+    bool whole = t->request->restore.checkpoint != NULL;
+    if ((whole || given->learning_rate > 0) && ours->learning_rate != theirs->learning_rate)
+        return "another --learning-rate";
+    if ((whole || given->anchor >= 0) && ours->anchor != theirs->anchor)
+        return "another --anchor";
+    return (whole || given->freeze.count) && ours->frozen != theirs->frozen ? "another --freeze" : NULL;
+}
+
 /* Resuming needs no --restore, but one that is given must be the run's own. */
 static int check_same_run(const struct trainer *t, const struct run_record *theirs) {
     const struct run_record *ours = &t->record;
@@ -62,6 +75,8 @@ static int check_same_run(const struct trainer *t, const struct run_record *thei
         difference = "another seed";
     else if (*ours->source.hex && !text_equal(ours->source.hex, theirs->source.hex))
         difference = "another starting point";
+    else
+        difference = tuning_difference(t, &theirs->tuning);
     if (!difference)
         return 0;
     return error_set(t->err,
@@ -108,6 +123,7 @@ static int open_session(struct trainer *t, const struct device_options *device) 
     const struct cpu *cpu = &t->session.cpu;
     if (t->resumed && cpu->rank == 0)
         warn_of_other_arithmetic(t);
+    t->tuning.tuning = record->tuning;
     record->threads = cpu->threads;
     record->ranks = cpu_ranks(cpu);
     snprintf(record->kernels, sizeof record->kernels, "%s", cpu->kernels->name);
@@ -135,9 +151,23 @@ static int follow_rename(struct trainer *t, const struct checkpoint *latest) {
     return rc;
 }
 
+static int resume_anchors(struct trainer *t, const char *prefix) {
+    struct source saved;
+    struct model model = {0};
+    if (t->record.tuning.anchor == 0)
+        return 0;
+    int rc = source_open(&saved, prefix, t->err) < 0 || model_like(&saved, NULL, &model, t->err) < 0
+                 ? -1
+                 : tuning_read_anchors(&t->tuning, &model, t->err);
+    model_release(&model);
+    source_close(&saved);
+    return rc;
+}
+
 static int resume(struct trainer *t, struct resume_point *latest) {
     struct run_record *record = &t->record;
     if (model_load(&t->model, &latest->checkpoint, false, &t->session, t->err) < 0 ||
+        resume_anchors(t, latest->checkpoint.prefix) < 0 ||
         !(t->latest = latest->step < 0 ? alloc_string(latest->checkpoint.prefix, t->err)
                                        : store_prefix(t->request->directory, latest->step, t->err)))
         return -1;
@@ -160,13 +190,25 @@ static int resume(struct trainer *t, struct resume_point *latest) {
     return whole < 0 ? -1 : 0;
 }
 
+static int initialise(struct trainer *t) {
+    return model_initialise(&t->model, &t->session, t->err) < 0
+               ? -1
+               : tuning_note_initial(&t->tuning, &t->model, &t->session, t->err);
+}
+
 static int begin(struct trainer *t, struct source *source) {
-    if (model_initialise(&t->model, &t->session, t->err) < 0)
+    if (!t->request->restore.checkpoint && t->record.tuning.anchor > 0)
+        return error_set(t->err, "give --restore (with make: finetune), or leave out --anchor",
+                         "--anchor ties the weights to restored ones, and this run has none");
+    if (initialise(t) < 0)
         return -1;
     if (!t->request->restore.checkpoint)
         return 0;
     t->record.other_splits = source_may_have_seen(source, &t->dataset.split);
-    return restore_variables(&t->request->restore, source, &t->model, &t->session, &t->restore_report, t->err);
+    if (restore_variables(&t->request->restore, source, &t->model, &t->session, &t->restore_report, t->err) < 0)
+        return -1;
+    tuning_anchor_restored(&t->tuning, &t->model, &t->session, t->dataset.edges[EDGES_TRAIN].count);
+    return 0;
 }
 
 /* Records from before the store kept its own list have only the steps at which the run reached a goal. */
@@ -204,6 +246,7 @@ static int read_inputs(struct trainer *t, struct source *source, struct resume_p
     const struct train_request *request = t->request;
     bool leads = ranks_own() == 0;
     if (model_read(&t->model, request->meta, t->err) < 0 ||
+        tuning_choose(&request->tuning, &t->model, request->restore.checkpoint, &t->record.tuning, t->err) < 0 ||
         (leads && request->restore.checkpoint && open_source(t, source) < 0) ||
         (leads && store_open(&t->store, request->directory, TRAINER_STORE, &request->saving, t->err) < 0) ||
         dataset_read(&t->dataset, request->data, t->err) < 0 ||
@@ -226,11 +269,13 @@ int trainer_start(struct trainer *t) {
     if (team_settle(t, rc == 0, &device.threads) < 0 || open_session(t, &device) < 0)
         rc = -1;
     else if (ranks_own() > 0) /* only for the memory that rank 0's values go into */
-        rc = model_initialise(&t->model, &t->session, t->err);
+        rc = initialise(t);
     else
         rc = t->resumed ? resume(t, &latest) : begin(t, &source);
-    if (rc == 0)
+    if (rc == 0) {
         team_share_variables(t);
+        rc = tuning_apply(&t->tuning, &t->model, &t->session, t->err);
+    }
     source_close(&source);
     resume_point_release(&latest);
     return rc;

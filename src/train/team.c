@@ -67,6 +67,13 @@ void team_share_variables(struct trainer *t) {
         struct tensor *value = &t->session.variables[t->model.variables[i].node];
         ranks_broadcast(value->data, tensor_bytes(value));
     }
+    for (size_t w = 0; w < MOST_WEIGHTS; w++) {
+        struct tensor *anchor = &t->tuning.anchors[w], *strength = &t->tuning.strengths[w];
+        if (anchor->data) {
+            ranks_broadcast(anchor->data, tensor_bytes(anchor));
+            ranks_broadcast(strength->data, tensor_bytes(strength));
+        }
+    }
 }
 
 bool team_goes_on(bool stop) {

@@ -57,6 +57,18 @@ static int validate(struct trainer *t) {
     return t->model.description.config.keep == KEEP_BEST && is_scheduled(t) && improved ? trainer_remember_best(t) : 0;
 }
 
+/* Once the config's patience is spent, the present step becomes the goal. The record alone decides, so a later command
+ * with a larger goal stops here too. */
+static void stop_if_stale(struct trainer *t) {
+    const struct config *config = &t->model.description.config;
+    const struct run_record *record = &t->record;
+    if (!config->patience || record->best_step == NO_STEP || record->step >= t->goal ||
+        (record->step - record->best_step) / config->validate_every < config->patience)
+        return;
+    t->goal = record->step;
+    t->stopped_early = true;
+}
+
 static int take_step(struct trainer *t, float *loss) {
     double started = clock_seconds();
     if (plan_run(t->step_plan, t->err) < 0)
@@ -70,7 +82,10 @@ static int take_step(struct trainer *t, float *loss) {
         return trainer_diverged(t, "loss is", t->record.step + 1);
     t->record.step++;
     summaries_add_losses(t);
-    if (validate(t) < 0 || summaries_add_state(t) < 0)
+    if (validate(t) < 0)
+        return -1;
+    stop_if_stale(t);
+    if (summaries_add_state(t) < 0)
         return -1;
     return metrics_log_add(&t->metrics, t->record.step, *loss, milliseconds, t->record.val_auc, t->err);
 }
@@ -133,6 +148,7 @@ static void announce(const struct trainer *t) {
     notice("%s step %" PRId64 " to %" PRId64 " on %s%d thread%s with %s kernels",
            t->resumed ? "resuming from" : "training from", t->record.step, t->goal, ranks, cpu->threads,
            text_plural((size_t)cpu->threads), t->record.kernels);
+    tuning_report(&t->record.tuning, &t->model);
 }
 
 static int train(struct trainer *t) {
@@ -152,6 +168,7 @@ static int train(struct trainer *t) {
 
 static int lead(struct trainer *t) {
     const char *directory = t->request->directory;
+    stop_if_stale(t);
     if (t->record.step < t->goal || (t->record.step == t->goal && !run_record_finished_at(&t->record, t->goal)))
         return train(t);
     team_goes_on(true);
@@ -184,6 +201,7 @@ static void release(struct trainer *t, bool failed) {
     json_decref(t->restore_report);
     session_release(&t->session);
     feeds_release(&t->feeds);
+    tuning_release(&t->tuning);
     dataset_release(&t->dataset);
     model_release(&t->model);
     names_release(&t->keys);
@@ -194,6 +212,9 @@ int train_run(const struct train_request *request, struct train_outcome *outcome
     struct trainer t = {.request = request, .err = err, .embedded_step = NO_STEP};
     bool leads = ranks_own() == 0;
     int rc = trainer_start(&t) < 0 ? -1 : leads ? lead(&t) : follow(&t);
+    if (rc == 0 && t.stopped_early)
+        notice("stopped early at step %" PRId64 ": the validation AUC has not improved since step %" PRId64,
+               t.record.step, t.record.best_step);
     *outcome = (struct train_outcome){t.record.step, t.goal, leads && rc == 0 && t.record.step < t.goal, t.latest};
     release(&t, rc < 0);
     return rc;

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "model/tuning.h"
 #include "runtime/device.h"
 #include "train/restore.h"
 #include "train/store.h"
@@ -16,6 +17,7 @@ struct train_request {
     int64_t seed;  /* -1 for the run's own, or 0 in a new run */
     struct device_options device;
     struct restore_options restore;
+    struct tuning_options tuning;
     struct save_policy saving;
     int64_t summary_every_steps; /* of histograms and pictures; 0 for schedules that thin out */
     bool no_summaries;

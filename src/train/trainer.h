@@ -15,6 +15,7 @@ struct trainer {
     struct model model;
     struct dataset dataset;
     struct feeds feeds;
+    struct tuning_feeds tuning;
     struct session session;
     struct store store;
     struct names keys; /* numbered like the model's variables */
@@ -22,7 +23,7 @@ struct trainer {
     struct run_record record;
     int64_t goal;
     double val_ap; /* beside the record's val_auc */
-    bool resumed;
+    bool resumed, stopped_early;
     char *latest;           /* the newest checkpoint's prefix, if there is one */
     json_t *restore_report; /* until the first save */
 

@@ -1,0 +1,46 @@
+/* What fine-tuning changes in a model's training step. All of it reaches the graph through optional feeds, whose
+ * defaults in the saved .meta are set to match, so that TensorFlow continues a checkpoint in the same way. */
+#ifndef GAE_MODEL_TUNING_H
+#define GAE_MODEL_TUNING_H
+
+#include "base/cli.h"
+#include "model/model.h"
+#include "model/run_record.h"
+
+/* As the user gave them; a negative number was not given. */
+struct tuning_options {
+    double learning_rate, anchor;
+    struct cli_list freeze;
+};
+
+#define TUNING_NOT_GIVEN                                                                                               \
+    { .learning_rate = -1, .anchor = -1 }
+
+/* What is not given comes from the config if the run is `restored` from a checkpoint. */
+int tuning_choose(const struct tuning_options *options, const struct model *model, bool restored, struct tuning *tuning,
+                  struct error *err);
+
+/* The values of the feeds. Must not move, and must outlive the session's runs. A zeroed value is safe to release. */
+struct tuning_feeds {
+    struct tuning tuning;
+    float learning_rate;
+    /* For each weight that is anchored: the values that it is pulled towards, and the strength for each row. */
+    struct tensor anchors[MOST_WEIGHTS], strengths[MOST_WEIGHTS];
+};
+
+/* Anchor to the session's weights, in two calls: one before they are restored, and one after. Rows that are the same
+ * both times started afresh, and stay free. The strength is the tuning's `anchor` over the number of training `edges`:
+ * the loss is a mean, so the more edges a graph has, the further they can move the weights. */
+int tuning_note_initial(struct tuning_feeds *feeds, const struct model *model, const struct session *session,
+                        struct error *err);
+void tuning_anchor_restored(struct tuning_feeds *feeds, const struct model *model, const struct session *session,
+                            size_t edges);
+/* Or take the anchors from the graph that a checkpoint of the same run has. */
+int tuning_read_anchors(struct tuning_feeds *feeds, const struct model *saved, struct error *err);
+
+/* Feed the session, and set the defaults in the model's .meta. */
+int tuning_apply(struct tuning_feeds *feeds, struct model *model, struct session *session, struct error *err);
+void tuning_report(const struct tuning *tuning, const struct model *model);
+void tuning_release(struct tuning_feeds *feeds);
+
+#endif
