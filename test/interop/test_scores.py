@@ -11,8 +11,11 @@ from scipy.special import expit
 from sklearn import metrics as sk
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
-from support import InScratch, feeds, run
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from support import FIXTURES, InScratch, feeds, run
 
 
 def classifier():
@@ -218,3 +221,36 @@ class Scores(InScratch):
         self.assertAlmostEqual(
             metrics["drift"]["weights"]["relative_change"], np.linalg.norm(now - then) / np.linalg.norm(then)
         )
+
+    def write_scans(self, count):
+        """Correlation matrices of three classes that differ too little for any classifier to be perfect."""
+        random = np.random.default_rng(0)
+        os.mkdir("scans")
+        with open("labels.csv", "w") as table:
+            table.write("scan,label,site\n")
+            for scan in range(count):
+                label, signals = scan % 5 % 3, random.normal(size=(45, 40))
+                signals[15 * label : 15 * label + 15] += 0.45 * random.normal(size=40)
+                np.savetxt(f"scans/{scan}.csv", np.corrcoef(signals), delimiter=",", fmt="%.4f")
+                table.write(f"{scan},{label},site{random.integers(9)}\n")
+
+    def test_graph_classification(self):
+        self.write_scans(60)
+        run("gae-load", "scans", "--labels", "labels.csv", "--min-weight", 0.25, "--output", "data.h5")
+        command = ["gae-eval", "--checkpoint", os.path.join(FIXTURES, "reference", "small_gae_tf1"), "--data", "data.h5"]
+        for pool, options in (("mean", []), ("concat", ["--group-column", "site", "--folds", 4, "--steps", 3])):
+            metrics = json.loads(run(*command, "--pool", pool, *options, "--embeddings", "e.h5", "--json"))
+            with h5py.File("e.h5") as file:
+                x, y, folds = (file["graphs"][name][()] for name in ("embeddings", "label", "fold"))
+                nodes = file["embeddings"][()].reshape(60, 45, -1)
+            self.assert_close(x, nodes.mean(axis=1) if pool == "mean" else nodes.reshape(60, -1))
+            model, split = make_pipeline(StandardScaler(), classifier()), PredefinedSplit(folds)
+            ours, expected = metrics["graph_classification"], cross_val_score(model, x.astype(float), y, cv=split)
+            self.assertTrue(0.4 < expected.mean() < 1)
+            np.testing.assert_allclose(ours["fold_accuracy"], expected)
+            self.assertAlmostEqual(ours["accuracy"], expected.mean())
+            self.assertAlmostEqual(ours["accuracy_std"], expected.std())
+            predicted = cross_val_predict(model, x.astype(float), y, cv=split)
+            self.assertAlmostEqual(ours["macro_f1"], sk.f1_score(y, predicted, average="macro"))
+            if not options:
+                self.assertLessEqual(np.ptp(sk.cluster.contingency_matrix(y, folds), axis=1).max(), 1)
