@@ -97,10 +97,14 @@ evaluate() {
     printf '# candidates\n3 9\n100\t3\n5  5\n3 9' | gzip >blanks.txt.gz
     printf ',0,1\n0,3,9\n1,100,3\n2,5,5\n3,3,9\n' >pandas.csv
     printf 'weight\tTarget\tSource\n1\t9\t3\n1\t3\t100\nweight\tTarget\tSource\n2\t5\t5\n1\t9\t3\n' | iconv -t UTF-16 >joined.tsv
-    for file in excel.csv blanks.txt.gz pandas.csv joined.tsv; do
+    { printf 'Candidates,of May\nfrom,to\n' && cat plain.csv; } >titled.csv
+    for file in titled.csv excel.csv blanks.txt.gz pandas.csv joined.tsv; do
         evaluate --pairs "$file" --pair-scores scores.csv
         diff expected.csv scores.csv
     done
+    tr , : <plain.csv >colons.txt
+    evaluate --pairs colons.txt --pairs-delimiter : --pair-scores scores.csv
+    diff expected.csv scores.csv
     sed 's/^/x,/' plain.csv >wide.csv
     refuses "has no pair of the graph's nodes" evaluate --pairs wide.csv --pair-scores scores.csv
     evaluate --pairs wide.csv --source-column 2 --target-column 3 --pair-scores scores.csv
@@ -129,7 +133,7 @@ evaluate() {
     trained
     cp g/edges.csv pairs.csv
     before=$(snapshot .)
-    for options in "--pairs pairs.csv" "--top-k 3" "--top-links x.xlsx" "--history h" "--pool sum" \
+    for options in "--pairs pairs.csv" "--top-k 3" "--top-links x.xlsx" "--history h" "--pool max" \
         "--top-links x.csv --embeddings x.csv"; do
         read -ra words <<<"$options"
         exits 2 evaluate "${words[@]}"

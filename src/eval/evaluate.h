@@ -20,7 +20,7 @@ struct evaluate_request {
     int64_t cluster_count;
 
     const char *pairs, *pair_scores, *top_links, *node_links;
-    struct pair_choices pair_choices;
+    struct table_choices pair_choices;
     int64_t top_k;
 
     int64_t steps, folds;

@@ -112,9 +112,9 @@ static int run_fold(struct validation *v, const struct folds *folds, int32_t fol
 static json_t *describe_protocol(const struct labelled_graphs *graphs, const struct folds *folds) {
     struct buffer text = {0};
     buffer_printf(&text,
-                  "logistic regression (L2, C = 1) on the %s of each graph's frozen embeddings from all edges, "
+                  "logistic regression (L2, C = 1) on each graph's frozen embeddings from all edges, pooled by %s and "
                   "standardised on the training folds; stratified %zu-fold cross-validation with seed %lld",
-                  graphs->pooling == POOL_MEAN ? "mean" : "concatenation", folds->count, (long long)graphs->seed);
+                  pooling_name(graphs->pooling), folds->count, (long long)graphs->seed);
     if (folds->column >= 0)
         buffer_printf(&text, ", with each of the %zu groups in the column '%s' kept within one fold", folds->groups,
                       graphs->dataset->collection.column_names.items[folds->column]);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "dataset/dataset_file.h"
+#include "dataset/readers/rows.h"
 #include "eval/clustering.h"
 #include "eval/embeddings_file.h"
 #include "eval/evaluation.h"
@@ -41,27 +42,24 @@ static int check_output_names(const struct evaluate_request *request, struct err
     return 0;
 }
 
-static int check_choice(const char *value, const char *option, const char *one, const char *other, struct error *err) {
-    if (!value || text_equal(value, one) || text_equal(value, other))
-        return 0;
-    return error_set(err, NULL, "%s must be %s or %s, not '%s'", option, one, other, value);
-}
-
 int evaluate_check(const struct evaluate_request *request, struct error *err) {
-    const struct pair_choices *choices = &request->pair_choices;
+    const struct table_choices *choices = &request->pair_choices;
     if (!request->pairs != !request->pair_scores)
         return error_set(err, "for example: --pairs candidates.csv --pair-scores scores.csv",
                          "--pairs and --pair-scores go together");
-    if (!request->pairs && (choices->header || choices->source_column || choices->target_column))
-        return error_set(err, NULL, "--pairs-header, --source-column and --target-column need --pairs");
+    if (!request->pairs && (choices->header || choices->delimiter || choices->id_column || choices->other_column))
+        return error_set(err, NULL, "--pairs-header, --pairs-delimiter and the column options need --pairs");
+    if (choices->delimiter && !rows_delimiter_named(choices->delimiter))
+        return error_set(err, "give one character, tab or space", "'%s' cannot be a delimiter", choices->delimiter);
+    if (choices->header && !text_equal(choices->header, "yes") && !text_equal(choices->header, "no"))
+        return error_set(err, NULL, "--pairs-header must be yes or no, not '%s'", choices->header);
     if (request->top_k && !request->top_links && !request->node_links)
         return error_set(err, "for example: --top-k 50 --top-links links.csv",
                          "--top-k needs --top-links or --node-links");
     if (!request->report && (request->history || request->restored))
         return error_set(err, NULL, "--history and --restored need --report");
-    if (check_choice(request->pool, "--pool", "mean", "concat", err) < 0 ||
-        check_choice(choices->header, "--pairs-header", "yes", "no", err) < 0)
-        return -1;
+    if (request->pool && pooling_named(request->pool) == POOLINGS)
+        return error_set(err, NULL, "--pool must be mean, sum or concat, not '%s'", request->pool);
     return check_output_names(request, err);
 }
 
@@ -113,7 +111,7 @@ static int prepare_collection(struct evaluation *e) {
                          "'%s' is one graph, not a collection", request->data);
     if (!collection->names.count)
         return 0;
-    e->pooling = request->pool && text_equal(request->pool, "concat") ? POOL_CONCAT : POOL_MEAN;
+    e->pooling = request->pool ? pooling_named(request->pool) : POOL_MEAN;
     if (pooling_check(&e->dataset, e->pooling, e->err) < 0)
         return error_wrap(e->err, "'%s'", request->data);
     if (graph_labels(collection, &e->graph_labels, e->err) < 0)

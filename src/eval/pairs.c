@@ -11,10 +11,14 @@
 enum { SAMPLED_ROWS = 1000 };
 enum column { GRAPH, SOURCE, TARGET, COLUMNS };
 
-static const char *const HEADINGS[COLUMNS][12] = {
+/* The first few of the ends' headings could also be nodes, so they count only in the first row. */
+enum { WEAK_WORDS = 4 };
+static const char *const HEADINGS[COLUMNS][20] = {
     {"graph", "graph_id", "subject"},
-    {"source", "src", "from", "node1", "node_1", "id1", "id_1", "source_id", "node_a", "head", "u"},
-    {"target", "dst", "to", "node2", "node_2", "id2", "id_2", "target_id", "node_b", "tail", "v"},
+    {"u", "start", "head", "citing", "source", "src", "from", "node1", "node_1", "id1", "id_1", "source_id",
+     "source_node", "from_id", "from_node", "node_a"},
+    {"v", "end", "tail", "cited", "target", "dst", "dest", "destination", "to", "node2", "node_2", "id2", "id_2",
+     "target_id", "target_node", "to_id", "to_node", "node_b"},
 };
 
 struct reader {
@@ -60,8 +64,17 @@ static int32_t namesake_in(const struct reader *r, int32_t first, size_t graph) 
     return low < end && r->namesakes.column[low] < range.end ? r->namesakes.column[low] : -1;
 }
 
+static bool is_plain_header(const char *const *cells, size_t count) {
+    bool has_source = false, has_target = false;
+    for (size_t i = 0; i < count; i++) {
+        has_source |= text_is_one_of(cells[i], HEADINGS[SOURCE] + WEAK_WORDS);
+        has_target |= text_is_one_of(cells[i], HEADINGS[TARGET] + WEAK_WORDS);
+    }
+    return has_source && has_target;
+}
+
 /* Whether most of the first rows have one of `names` in that column; -1 on failure. */
-static int column_names_some_of(struct rows *rows, size_t column, const struct names *names, struct error *err) {
+static int column_mostly_names(struct rows *rows, size_t column, const struct names *names, struct error *err) {
     size_t seen = 0, matches = 0;
     int found = rows_rewind(rows, err);
     for (; found >= 0 && seen < SAMPLED_ROWS && (found = rows_next(rows, err)) > 0; seen++)
@@ -70,19 +83,21 @@ static int column_names_some_of(struct rows *rows, size_t column, const struct n
 }
 
 /* Without known headings, the ends are the first two columns after any row numbers and graph names. */
-static int choose_columns(struct reader *r, const struct pair_choices *choices, bool *named) {
+static int choose_columns(struct reader *r, const struct table_choices *choices, bool *named) {
     struct rows *rows = &r->rows;
     const struct names *graphs = &r->dataset->collection.names;
     int *columns = r->columns;
     if (rows->columns < 2)
-        return error_set(r->err, "put two node ids on each line, separated by a comma, semicolon, tab or space",
+        return error_set(r->err,
+                         "put two node ids on each line, separated by a comma, semicolon, tab or space; "
+                         "--pairs-delimiter names another separator",
                          "'%s' is not a list of pairs: its rows have one column", rows->path);
     for (int c = 0; c < COLUMNS; c++)
         columns[c] = c == GRAPH && (!graphs->count || rows->columns < 3) ? -1 : rows_find_column(rows, HEADINGS[c]);
     int first = !*rows->first[0] && rows->columns > 2; /* as pandas and R write row numbers */
     if (graphs->count && columns[GRAPH] < 0 && rows->columns >= (size_t)first + 3 && columns[SOURCE] != first &&
         columns[TARGET] != first) {
-        int has_graphs = column_names_some_of(rows, (size_t)first, graphs, r->err);
+        int has_graphs = column_mostly_names(rows, (size_t)first, graphs, r->err);
         if (has_graphs < 0)
             return -1;
         columns[GRAPH] = has_graphs ? first : -1;
@@ -94,19 +109,19 @@ static int choose_columns(struct reader *r, const struct pair_choices *choices, 
         if ((size_t)columns[TARGET] >= rows->columns)
             columns[TARGET] = columns[SOURCE];
     }
-    if ((choices->source_column &&
-         (columns[SOURCE] = rows_choose_column(rows, choices->source_column, "--source-column", r->err)) < 0) ||
-        (choices->target_column &&
-         (columns[TARGET] = rows_choose_column(rows, choices->target_column, "--target-column", r->err)) < 0))
+    if ((choices->id_column &&
+         (columns[SOURCE] = rows_choose_column(rows, choices->id_column, "--source-column", r->err)) < 0) ||
+        (choices->other_column &&
+         (columns[TARGET] = rows_choose_column(rows, choices->other_column, "--target-column", r->err)) < 0))
         return -1;
     if (columns[SOURCE] == columns[TARGET])
         return error_set(r->err, "give both --source-column and --target-column", "'%s': both ends are column %d",
                          rows->path, columns[SOURCE] + 1);
     if (columns[GRAPH] == columns[SOURCE] || columns[GRAPH] == columns[TARGET])
         columns[GRAPH] = -1;
-    if (!*named && rows->columns > 2 && !(choices->source_column && choices->target_column))
+    if (!*named && rows->columns > 2 && !(choices->id_column && choices->other_column))
         notice("'%s': the pairs come from columns %d and %d", rows->path, columns[SOURCE] + 1, columns[TARGET] + 1);
-    *named |= first || rows_choice_is_name(choices->source_column) || rows_choice_is_name(choices->target_column);
+    *named |= first || rows_choice_is_name(choices->id_column) || rows_choice_is_name(choices->other_column);
     return 0;
 }
 
@@ -200,13 +215,14 @@ static int read_rows(struct reader *r) {
     return 0;
 }
 
-int pairs_read(struct given_pairs *pairs, const char *path, const struct pair_choices *choices,
+int pairs_read(struct given_pairs *pairs, const char *path, const struct table_choices *choices,
                const struct dataset *dataset, struct error *err) {
     struct reader r = {pairs, dataset, .err = err};
     struct text_file text;
     bool named = false;
     *pairs = (struct given_pairs){0};
-    int rc = text_file_read(&text, path, err) < 0 || rows_open(&r.rows, &text, err) < 0 ||
+    int rc = text_file_read(&text, path, err) < 0 || rows_open_as(&r.rows, &text, choices, false, err) < 0 ||
+                     (!choices->header && rows_seek_header(&r.rows, is_plain_header, err) < 0) ||
                      choose_columns(&r, choices, &named) < 0 || settle_header(&r, choices->header, named) < 0 ||
                      index_namesakes(&r) < 0
                  ? -1

@@ -2,12 +2,9 @@
 #ifndef GAE_EVAL_PAIRS_H
 #define GAE_EVAL_PAIRS_H
 
+#include "dataset/request.h"
 #include "eval/csv.h"
 #include "model/links.h"
-
-struct pair_choices {
-    const char *header, *source_column, *target_column; /* each NULL to guess */
-};
 
 /* A zeroed value is empty. */
 struct given_pairs {
@@ -23,7 +20,7 @@ struct given_pairs {
 
 /* In a collection, a row that names no graph stands for its pair in every graph that has both nodes. Release `pairs`
  * after a failure too. */
-int pairs_read(struct given_pairs *pairs, const char *path, const struct pair_choices *choices,
+int pairs_read(struct given_pairs *pairs, const char *path, const struct table_choices *choices,
                const struct dataset *dataset, struct error *err);
 /* Score the pairs among the nodes that `scorer` and `known` have, the first of which is the dataset's `first_node`. */
 int pairs_score(struct given_pairs *pairs, const struct pair_scorer *scorer, const struct csr *known,

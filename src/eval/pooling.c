@@ -4,8 +4,22 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define CONCAT_HINT "--pool concat needs the same nodes in every graph; use --pool mean"
+
+static const char *const NAMES[POOLINGS] = {"mean", "sum", "concat"};
+
+enum pooling pooling_named(const char *name) {
+    enum pooling pooling = POOL_MEAN;
+    while (pooling < POOLINGS && !text_equal(name, NAMES[pooling]))
+        pooling++;
+    return pooling;
+}
+
+const char *pooling_name(enum pooling pooling) {
+    return NAMES[pooling];
+}
 
 /* The first graph's nodes come first, so names_find gives an id's place in that graph if it has one. */
 int pooling_check(const struct dataset *dataset, enum pooling pooling, struct error *err) {
@@ -24,26 +38,28 @@ int pooling_check(const struct dataset *dataset, enum pooling pooling, struct er
     return 0;
 }
 
-static void average(const float *rows, size_t count, size_t width, double *sums, float *mean) {
+static void add_up(const float *rows, size_t count, size_t width, size_t divisor, double *sums, float *vector) {
     memset(sums, 0, width * sizeof *sums);
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < width; k++)
             sums[k] += rows[i * width + k];
     for (size_t k = 0; k < width; k++)
-        mean[k] = (float)(sums[k] / (double)count);
+        vector[k] = (float)(sums[k] / (double)divisor);
 }
 
 int pooling_apply(const struct dataset *dataset, enum pooling pooling, const struct tensor *nodes,
                   struct tensor *graphs, struct error *err) {
     size_t count = dataset_graph_count(dataset), width = (size_t)nodes->shape.dims[1];
-    size_t length = pooling == POOL_MEAN ? width : width * (size_t)dataset_graph_nodes(dataset, 0).end;
+    size_t length = pooling != POOL_CONCAT ? width : width * (size_t)dataset_graph_nodes(dataset, 0).end;
     double *sums = alloc_array(width, sizeof *sums, err);
     int rc = sums ? tensor_resize(graphs, DTYPE_FLOAT32, SHAPE_MATRIX(count, length), err) : -1;
     for (size_t graph = 0; rc == 0 && graph < count; graph++) {
         struct node_range range = dataset_graph_nodes(dataset, graph);
         float *vector = graphs->f32 + graph * length;
-        if (pooling == POOL_MEAN)
-            average(nodes->f32 + (size_t)range.begin * width, (size_t)(range.end - range.begin), width, sums, vector);
+        size_t size = (size_t)(range.end - range.begin);
+        if (pooling != POOL_CONCAT)
+            add_up(nodes->f32 + (size_t)range.begin * width, size, width, pooling == POOL_MEAN ? size : 1, sums,
+                   vector);
         for (int32_t node = range.begin; pooling == POOL_CONCAT && node < range.end; node++)
             memcpy(vector + (size_t)names_find(&dataset->ids, dataset->ids.items[node]) * width,
                    nodes->f32 + (size_t)node * width, width * sizeof *vector);

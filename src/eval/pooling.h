@@ -7,8 +7,14 @@
 
 enum pooling {
     POOL_MEAN,
+    POOL_SUM,
     POOL_CONCAT, /* the nodes' rows end to end, in the order that the first graph has them */
+    POOLINGS
 };
+
+/* "mean", "sum" or "concat"; POOLINGS for any other name. */
+enum pooling pooling_named(const char *name);
+const char *pooling_name(enum pooling pooling);
 
 /* Fail unless the collection can be pooled like that. */
 int pooling_check(const struct dataset *dataset, enum pooling pooling, struct error *err);

@@ -237,13 +237,23 @@ class Scores(InScratch):
     def test_graph_classification(self):
         self.write_scans(60)
         run("gae-load", "scans", "--labels", "labels.csv", "--min-weight", 0.25, "--output", "data.h5")
-        command = ["gae-eval", "--checkpoint", os.path.join(FIXTURES, "reference", "small_gae_tf1"), "--data", "data.h5"]
-        for pool, options in (("mean", []), ("concat", ["--group-column", "site", "--folds", 4, "--steps", 3])):
+        command = [
+            "gae-eval",
+            "--checkpoint",
+            os.path.join(FIXTURES, "reference", "small_gae_tf1"),
+            "--data",
+            "data.h5",
+        ]
+        for pool, options in (
+            ("mean", []),
+            ("sum", []),
+            ("concat", ["--group-column", "site", "--folds", 4, "--steps", 3]),
+        ):
             metrics = json.loads(run(*command, "--pool", pool, *options, "--embeddings", "e.h5", "--json"))
             with h5py.File("e.h5") as file:
                 x, y, folds = (file["graphs"][name][()] for name in ("embeddings", "label", "fold"))
                 nodes = file["embeddings"][()].reshape(60, 45, -1)
-            self.assert_close(x, nodes.mean(axis=1) if pool == "mean" else nodes.reshape(60, -1))
+            self.assert_close(x, nodes.reshape(60, -1) if pool == "concat" else getattr(nodes, pool)(axis=1))
             model, split = make_pipeline(StandardScaler(), classifier()), PredefinedSplit(folds)
             ours, expected = metrics["graph_classification"], cross_val_score(model, x.astype(float), y, cv=split)
             self.assertTrue(0.4 < expected.mean() < 1)
