@@ -2,6 +2,9 @@
 
 GAE_ROOT := $(or $(patsubst %Makefile,%,$(MAKEFILE_LIST)),./)
 export GAE_ROOT
+ifeq ($(origin PATH),undefined)
+export PATH := /usr/local/bin:/usr/bin:/bin
+endif
 space := $(subst ,, )
 included = $(subst $(space),\ ,$(GAE_ROOT))$1
 
@@ -16,10 +19,14 @@ include $(call included,pipelines/stages.mk)
 # A sub-make, so that pkg-config is asked after `setup` has run. The lock lets simultaneous jobs share one build.
 build = MAKEFLAGS= flock "$${GAE_ROOT}src" make --no-print-directory -C "$$GAE_ROOT" -f src/build.mk -j"$$(nproc)"
 
-.PHONY: all setup test test-interop lint bench clean help
+.PHONY: all setup test test-kills test-faults test-interop lint bench clean help
 
 all:
+ifeq ($(GAE_ARG_QUIET),1)
+	@messages=$$($(build) programs 2>&1) || { printf '%s\n' "$$messages" >&2; exit 1; }
+else
 	@$(build) programs
+endif
 
 setup:
 	@"$${GAE_ROOT}pipelines/setup.sh"
@@ -27,6 +34,13 @@ setup:
 test:
 	@$(build) programs unit-tests
 	@"$${GAE_ROOT}test/run.sh"
+
+test-kills: all
+	@GAE_TEST_KILLS=200 bats "$${GAE_ROOT}test/kills.bats"
+
+test-faults:
+	@$(build) programs unit-tests
+	@GAE_TEST_FAULT_STRIDE=1 bats "$${GAE_ROOT}test/faults.bats"
 
 test-interop: all
 	@"$${GAE_ROOT}test/interop/run.sh"

@@ -16,7 +16,10 @@ build)
 lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck) ;;
 python) needs=(python3-venv:package:python3-venv) ;;
 mpi) needs=(libopenmpi-dev:library:ompi-c openmpi-bin:command:mpirun) ;;
-slurm) needs=(munge:package:munge slurmctld:package:slurmctld slurmd:package:slurmd slurm-client:command:sbatch) ;;
+slurm)
+    needs=(munge:package:munge slurmctld:package:slurmctld slurmd:package:slurmd slurm-client:command:sbatch
+        iproute2:package:iproute2)
+    ;;
 *)
     echo "usage: setup.sh [lint|python|mpi|slurm]" >&2
     exit 2

@@ -1,38 +1,30 @@
-# Make orders the stages. Each one judges by content whether it has work to do, so no file is a target, and a signal
-# cannot make Make delete a checkpoint. `exec` lets Make's SIGTERM reach the stage.
+# Make names each goal's stages. One process runs them in order, so that RUN stays locked from the first to the last
+# and a scheduler gets one job. Each stage judges by content whether it has work to do, so no file is a target, and a
+# signal cannot make Make delete a checkpoint. `exec` lets Make's SIGTERM reach the stages, and they get one too if Make
+# is killed.
 
-stage = @exec "$${GAE_ROOT}pipelines/stage.sh"
-
-define train_and_evaluate
-$(stage) $1 prepare
-$(stage) $1 train
-$(stage) $1 resave
-$(stage) $1 evaluate
-endef
+stages = @tied='setpriv --pdeathsig TERM'; $$tied true 2>/dev/null || tied=; exec $$tied "$${GAE_ROOT}pipelines/stage.sh"
 
 .PHONY: demo pretrain finetune embed restore retrain resave evaluate rename export
 
 pretrain finetune: all
-	$(call train_and_evaluate,$@)
+	$(stages) $@ prepare train resave evaluate
 
 demo: all
-	$(call train_and_evaluate,demo-pretrain)
-	$(call train_and_evaluate,demo-finetune)
+	$(stages) demo-pretrain prepare train resave evaluate
+	$(stages) demo-finetune prepare train resave evaluate
 
 embed: all
-	$(stage) $@ prepare
-	$(stage) $@ evaluate
+	$(stages) $@ prepare evaluate
 
 restore: all
-	$(stage) $@ prepare
+	$(stages) $@ prepare
 
 retrain: all
-	$(stage) $@ prepare
-	$(stage) $@ train
+	$(stages) $@ prepare train
 
 resave evaluate: all
-	$(stage) $@ prepare
-	$(stage) $@ $@
+	$(stages) $@ prepare $@
 
 rename export: all
-	$(stage) $@ $@
+	$(stages) $@ $@

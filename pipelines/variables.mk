@@ -2,7 +2,8 @@
 # character is safe. Only the command line counts: a stray DATA or FORCE in the environment does not.
 
 PIPELINE_VARIABLES := DATA FEATURES LABELS CONFIG RUN CKPT STEPS SEED THREADS DEVICE FORCE OUT ADD_PREFIX DATA_MIRROR \
-                      LOAD_FLAGS BUILD_FLAGS RESTORE_FLAGS TRAIN_FLAGS EVAL_FLAGS RENAME_FLAGS EXPORT_FLAGS
+                      LOAD_FLAGS BUILD_FLAGS RESTORE_FLAGS TRAIN_FLAGS EVAL_FLAGS RENAME_FLAGS EXPORT_FLAGS \
+                      QUIET LAUNCH RANKS SEEDS MPI_FLAGS SLURM_FLAGS
 BUILD_VARIABLES := CC AR CFLAGS CPPFLAGS LDFLAGS PKG_CONFIG_PATH SANITIZE WERROR V SHELL
 
 given = $(filter command,$(origin $1))
@@ -11,7 +12,7 @@ UNKNOWN := $(filter-out $(PIPELINE_VARIABLES) $(BUILD_VARIABLES) GAE_%,$(ON_COMM
 
 # Another Makefile that calls this one passes its own variables down; there only a miscased name of ours is an error.
 ifneq ($(MAKELEVEL),0)
-UNKNOWN := $(filter data features labels config run ckpt steps seed threads device force,$(UNKNOWN))
+UNKNOWN := $(filter data features labels config run ckpt steps seed threads device force ranks seeds,$(UNKNOWN))
 endif
 ifneq ($(UNKNOWN),)
 $(error unknown variable '$(firstword $(UNKNOWN))'. hint: names are in capitals: $(strip $(PIPELINE_VARIABLES)))

@@ -2,15 +2,7 @@
 load helpers
 load unattended
 
-needs_mpi() {
-    mpirun --version 2>/dev/null | grep -q 'Open MPI' || skip "Open MPI is not installed: pipelines/setup.sh mpi"
-    # Shared memory and loopback only, any number of ranks on any machine, and waiting ranks that give way.
-    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
-        OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=pt2pt OMPI_MCA_oob_tcp_if_include=lo \
-        OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_orte_tmpdir_base=$SCRATCH OMPI_MCA_btl_vader_backing_directory=$SCRATCH \
-        HWLOC_COMPONENTS=-gl,-opencl
-    export LSAN_OPTIONS=detect_leaks=0 # Open MPI never frees what its plugins allocate
-}
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 
 # on_ranks R DIR OPTION...
 on_ranks() {
@@ -75,6 +67,21 @@ start_long_job() {
     [ "$(grep -c 'gae-train: error' <<<"$output")" = 1 ]
     refuses "rank 1 has other data" mpirun -n 1 gae-train --meta m.meta --data m.h5 --dir run : \
         -n 1 gae-train --meta m.meta --data other.h5 --dir run </dev/null
+}
+
+@test "mpi: RANKS in Make, where a signal to the whole job saves and gives 75" {
+    needs_mpi
+    unset OMPI_ALLOW_RUN_AS_ROOT OMPI_MCA_rmaps_base_oversubscribe
+    graph g
+    start_gae pretrain DATA=g RANKS=3 STEPS=100000000 RUN=run
+    kill -TERM -- "-$STARTED"
+    stops_with 75
+    grep -q 'stopped and saved' log
+    goal=$(($(values run global_step) + 5))
+    exits 0 gae retrain RUN=run STEPS="$goal"
+    says "on 3 ranks"
+    gae pretrain DATA=g STEPS="$goal" RUN=one
+    same_losses run/checkpoints one/checkpoints
 }
 
 @test "mpi: the trainer does not link it" {

@@ -39,7 +39,7 @@ listed_in() {
 same_run() {
     local log=metrics.jsonl
     [[ ! -d $1/checkpoints ]] || log=checkpoints/$log
-    diff -r -x logs -x settings -x report.html -x metrics.jsonl -x 'events.*' "$1" "$2" &&
+    diff -r -x logs -x settings -x report.html -x restore.json -x metrics.jsonl -x 'events.*' "$1" "$2" &&
         diff <(sed 's/"step_ms": [0-9.]*//' "$1/$log") <(sed 's/"step_ms": [0-9.]*//' "$2/$log")
 }
 
@@ -54,4 +54,26 @@ stops_with() {
     local status=0
     wait "$STARTED" || status=$?
     [[ $status == "$1" ]] || { echo "status $status, not $1" && return 1; }
+}
+
+# How many values of the tag "loss" the event files hold.
+losses_in_events() {
+    cat "$1"/events.* | LC_ALL=C grep -ao $'\x04loss\x15' | wc -l
+}
+
+# Shared memory and loopback only, and waiting ranks that give way.
+needs_mpi() {
+    mpirun --version 2>/dev/null | grep -q 'Open MPI' || skip "Open MPI is not installed: pipelines/setup.sh mpi"
+    export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=pt2pt OMPI_MCA_oob_tcp_if_include=lo \
+        OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_orte_tmpdir_base=$SCRATCH OMPI_MCA_btl_vader_backing_directory=$SCRATCH \
+        HWLOC_COMPONENTS=-gl,-opencl
+    export LSAN_OPTIONS=detect_leaks=0 # Open MPI never frees what its plugins allocate
+}
+
+# start_gae ARGUMENT...: in a process group of its own, with its messages in ./log; returns once it trains.
+start_gae() {
+    : >log
+    setsid "$ROOT/bin/gae" "$@" >>log 2>&1 3>&- &
+    STARTED=$!
+    wait_for grep -q 'from step' log
 }

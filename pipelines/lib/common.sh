@@ -1,16 +1,23 @@
 # shellcheck shell=bash
-# Errors, quoting, and running a program with a log.
+# Errors, quoting and digests.
 
 say() {
     printf '%s\n' "$*" >&2
 }
 
+# The same, unless QUIET=1.
+tell() {
+    [[ ${GAE_ARG_QUIET-} == 1 ]] || say "$@"
+}
+
 # fail MESSAGE HINT...
 fail() {
-    say "$GOAL: error: $1"
-    shift
     local hint
-    for hint; do say "hint: $hint"; done
+    LAST_WORDS="$GOAL: error: $1"
+    shift
+    for hint; do LAST_WORDS+=$'\n'"hint: $hint"; done
+    # What goes wrong after a signal is its doing.
+    [[ -n ${STOPPING-} ]] || say "$LAST_WORDS" || true
     exit 1
 }
 
@@ -72,38 +79,4 @@ digest() {
 # Empty if there is no such file.
 file_digest() {
     [[ ! -f $1 ]] || digest <"$1"
-}
-
-# Copies a program's messages to the log and to stderr. It outlives a signal, so that the last words are not lost.
-relay() {
-    trap '' INT TERM USR1 PIPE
-    set +e
-    local line
-    while IFS= read -r line; do
-        printf '%s\n' "$line" >>"$1"
-        [[ -t 2 && ${TERM-} != dumb && $line == 'step '* ]] || printf '%s\n' "$line" >&2
-    done
-}
-
-# logged LOG COMMAND...: run COMMAND with its stderr copied to LOG, pass signals on to it, and return its status.
-logged() {
-    local log=$1 messages terminal relay_pid pid status=0 word
-    shift
-    mkdir -p -- "${log%/*}"
-    {
-        printf '# %(%F %T)T' -1
-        for word; do printf ' %s' "$(quoted "$word")"; done
-        printf '\n'
-    } >>"$log"
-    exec {terminal}>&2 {messages}> >(relay "$log")
-    relay_pid=$!
-    GAE_PROGRESS_FD=$terminal "$@" 2>&"$messages" &
-    pid=$!
-    trap 'kill -TERM "$pid" 2>/dev/null || true' INT TERM USR1
-    exec {messages}>&- {terminal}>&-
-    while kill -0 "$pid" 2>/dev/null; do wait "$pid" || true; done
-    wait "$pid" || status=$?
-    wait "$relay_pid" || true
-    trap - INT TERM USR1
-    return "$status"
 }

@@ -7,7 +7,8 @@ declare -A SET RECORDED # filled by settings.sh
 generate_demo_graph() {
     local size=(--nodes 2000 --edges 8000 --seed 1)
     [[ $1 == first ]] || size=(--nodes 1500 --edges 4000 --seed 2)
-    "$BIN/gae-synth" "${size[@]}" --features 256 --classes 6 --output "$2" 2>&1 >/dev/null | sed '/^wrote/d' >&2
+    rm -f -- "$2"/.gae-tmp-*
+    "$BIN/gae-synth" "${size[@]}" --features 256 --classes 6 --output "$2" 2>&1 >/dev/null | sed '/^wrote/d' >&2 || exit
 }
 
 use_demo_settings() {

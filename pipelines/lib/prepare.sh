@@ -63,6 +63,11 @@ find_source() {
     done
 }
 
+refuse_changed_input() {
+    fail "$1 changed while it was being read" "run the command again once it is complete" \
+        "a program that updates it should write a new file, and rename that over the old one"
+}
+
 prepare_dataset() {
     local data=${SET[DATA]}
     if [[ -n ${SET[demo]} ]]; then
@@ -88,6 +93,7 @@ prepare_dataset() {
     [[ ${SET[inputs]} != "${RECORDED[inputs]}" || ${SET[dataset]} != "${RECORDED[dataset]}" ]] || return 0
     DATASET=$STAGING/dataset.h5
     logged "$STAGING/logs/load.log" "${COMMAND[@]}" --output "$DATASET" >"$STAGING/counts" || exit
+    [[ $("${COMMAND[@]}" --fingerprint 2>/dev/null) == "${SET[inputs]}" ]] || refuse_changed_input "the data ('$data')"
     tee -a -- "$STAGING/logs/load.log" <"$STAGING/counts" >&2
     SET[dataset]=$(file_digest "$DATASET")
 }
@@ -121,73 +127,47 @@ prepare_restored() {
     SET[start]=$(file_digest "$STAGING/restored/model.ckpt-0.index")
 }
 
-# Sets REPLY to how the run in RUN differs from the one asked for; empty if it is the same.
-find_difference() {
-    REPLY=''
-    if [[ -z ${RECORDED[kind]} ]]; then
-        REPLY="files that have no record of their settings"
-    elif [[ ${SET[kind]} != "${RECORDED[kind]}" ]]; then
-        REPLY="the results of '${RECORDED[kind]}'"
-    elif ((10#${SET[SEED]:-0} != 10#${RECORDED[SEED]:-0})); then
-        REPLY="a run with another seed"
-    elif [[ ${SET[dataset]} != "${RECORDED[dataset]}" ]]; then
-        REPLY="a run with other data"
-    elif [[ ${SET[model]} != "${RECORDED[model]}" ]]; then
-        REPLY="a run with another model or training recipe"
-    elif [[ ${SET[start]} != "${RECORDED[start]}" ]]; then
-        REPLY="a run from another checkpoint"
-    fi
-}
-
-# replace_run COMMAND...: clear RUN with COMMAND. A dataset that was up to date, and so not staged, is needed again.
-replace_run() {
-    [[ $DATASET == "$STAGING"/* ]] || cp -- "$DATASET" "$STAGING/dataset.h5"
-    "$@"
-}
-
-make_room() {
-    local difference
-    find_difference
-    difference=$REPLY
-    list_own_files "$RUN"
-    ((${#OWN[@]})) || return 0
-    if [[ -n ${RECORDED[kind]} ]] && ! has_results; then
-        [[ -z $difference ]] || replace_run move_own_files "$RUN"
-    elif [[ ${GAE_ARG_FORCE-} == 1 ]]; then
-        if [[ -n $difference ]] || is_whole_pipeline; then
-            replace_run set_results_aside
+# Of all that `build` and `restore` read: the files that their options name, and the source's index, which has a checksum
+# of each tensor.
+recipe_digest() {
+    local word
+    {
+        printf '%s\n' "${SET[kind]}" "${SET[dataset]}" "${SET[SEED]}" "${SET[BUILD_FLAGS]}" "${SET[RESTORE_FLAGS]}"
+        split_words FLAGS "${SET[BUILD_FLAGS]} ${SET[RESTORE_FLAGS]}"
+        for word in "${WORDS[@]}"; do file_digest "${word#--*=}"; done
+        if [[ -n ${SET[CONFIG]} || ${SET[kind]} == pretrain ]]; then file_digest "${SET[CONFIG]:-$ROOT/configs/default.json}"; fi
+        if [[ -n ${SET[CKPT]} ]]; then
+            for word in "$SOURCE_PREFIX".{index,meta,json}; do file_digest "$word"; done
+            [[ -f $SOURCE_PREFIX.index ]] || "$BIN/gae-ckpt" list --sha256 "$SOURCE_PREFIX" || true
         fi
-    elif [[ -n $difference ]]; then
-        fail "'$RUN' holds $difference" "give this run a folder of its own: RUN=runs/another" \
-            "or replace what is there: FORCE=1"
-    fi
+    } | digest
 }
 
-# The settings go first: after a kill, the same command finds its own record and completes the rest.
-install_staged() {
-    local file changed=''
-    write_settings
-    for file in dataset.h5 model.meta; do
-        if [[ -f $STAGING/$file ]] && ! cmp -s -- "$STAGING/$file" "$RUN/$file"; then
-            mv -f -- "$STAGING/$file" "$RUN/$file"
-            changed=1
-        fi
-    done
-    if [[ -d $STAGING/restored ]] && ! "$BIN/gae-ckpt" verify "$RUN/restored/model.ckpt-0" &>/dev/null; then
-        mkdir -p -- "$RUN/restored"
-        mv -f -- "$STAGING"/restored/{restore.json,model.ckpt-0.{data-00000-of-00001,meta},checkpoint} "$RUN/restored/"
-        mv -f -- "$STAGING/restored/model.ckpt-0.index" "$RUN/restored/"
-        changed=1
+# prepared_digest RECIPE MODEL
+prepared_digest() {
+    digest <<<"$1 $(file_digest "$2")"
+}
+
+is_prepared() {
+    [[ ${RECORDED[prepared]} == "$(prepared_digest "$1" "$RUN/model.meta")" ]] &&
+        { [[ ${SET[kind]} == pretrain ]] || "$BIN/gae-ckpt" verify "$RUN/restored/model.ckpt-0" &>/dev/null; }
+}
+
+# prepare_start [again]: build and restore, unless RUN has the results already.
+prepare_start() {
+    local recipe key
+    recipe=$(recipe_digest)
+    if (($# == 0)) && is_prepared "$recipe"; then
+        for key in model start prepared; do SET[$key]=${RECORDED[$key]}; done
+        return
     fi
-    [[ -n $changed ]] || return 0
-    mkdir -p -- "$RUN/logs"
-    for file in "$STAGING"/logs/*.log; do [[ ! -f $file ]] || cat -- "$file" >>"$RUN/logs/${file##*/}"; done
+    prepare_model
+    [[ ${SET[kind]} == pretrain ]] || prepare_restored
+    [[ $(recipe_digest) == "$recipe" ]] || refuse_changed_input "the config or the checkpoint"
+    SET[prepared]=$(prepared_digest "$recipe" "$STAGING/model.meta")
 }
 
 stage_prepare() {
-    check_arguments
-    find_run
-    [[ ! -d $RUN ]] || lock_run
     read_settings
     choose_settings
     if ! needs_inputs; then
@@ -199,24 +179,15 @@ stage_prepare() {
     [[ -n ${SET[DATA]}${SET[demo]} ]] || choose_demo_graph
 
     STAGING=$RUN/.staging
-    if [[ -d $RUN ]]; then
-        trap 'rm -rf -- "$STAGING"' EXIT
-    else
-        mkdir -p -- "$RUN" || fail "cannot create RUN '$RUN'" "check the permissions, or choose another RUN"
-        lock_run
-        trap 'rm -rf -- "$STAGING"; rmdir --ignore-fail-on-non-empty -- "$RUN"' EXIT
-    fi
-    rm -rf -- "$STAGING"
-    mkdir -- "$STAGING" || fail "cannot write to RUN '$RUN'" "check the permissions, or choose another RUN"
+    mkdir -- "$STAGING" || fail "cannot write to RUN '$RUN'" "check the free space and the permissions, or choose another RUN"
     prepare_dataset
-    case ${SET[kind]} in
-    pretrain) prepare_model ;;
-    finetune)
-        prepare_model
-        prepare_restored
-        ;;
-    embed) SET[start]=$("$BIN/gae-ckpt" list --sha256 "$SOURCE_PREFIX" | digest) ;;
-    esac
+    if [[ ${SET[kind]} == embed ]]; then
+        SET[start]=$("$BIN/gae-ckpt" list --sha256 "$SOURCE_PREFIX" | digest) || exit
+    else
+        prepare_start
+    fi
+    stop_if_asked
     make_room
     install_staged
+    rm -rf -- "$STAGING"
 }

@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# The RUN folder: finding it, locking it, and replacing our own files in it without losing any.
+# The RUN folder: finding it, and replacing our own files in it without losing any.
 
 # Where FORCE=1 keeps the old results until the new run has its own.
 PREVIOUS=.previous
+# Holds the settings of a FORCE=1 goal until it is done, so that the same command continues it instead of starting again.
+FORCED=.forced
 
 default_run() {
     local goal kinds=()
@@ -33,18 +35,8 @@ find_run() {
     [[ ! -e $RUN || -d $RUN ]] || fail "RUN '$RUN' is not a directory" "choose another RUN"
 }
 
-# The lock dies with the last process that inherits it. File systems without locks go without.
-lock_run() {
-    local lock status=0
-    exec {lock}<"$RUN"
-    flock --nonblock --conflict-exit-code 99 "$lock" 2>/dev/null || status=$?
-    ((status != 99)) || fail "another job is working in '$RUN'" "wait for it to end, or use another RUN"
-}
-
 # For the stages after `prepare`.
 open_run() {
-    find_run
-    lock_run
     read_settings
     use_recorded_settings
 }
@@ -96,12 +88,20 @@ move_own_files() {
     rmdir -- "$1"/{final,checkpoints/resume,checkpoints,restored} 2>/dev/null || true
 }
 
+# Renamed first, so that a kill never leaves half of them.
+drop_previous_results() {
+    [[ -d $RUN/$PREVIOUS ]] || return 0
+    mv -- "$RUN/$PREVIOUS" "$RUN/.gae-tmp-previous"
+    rm -rf -- "$RUN/.gae-tmp-previous"
+}
+
+# The settings move last: without them, PREVIOUS is what a killed call of this began.
 set_results_aside() {
     if [[ -f $RUN/$PREVIOUS/settings && ! -e $RUN/metrics.json ]]; then
         move_own_files "$RUN" # an unfinished replacement; the results worth keeping are already aside
     else
-        rm -rf -- "${RUN:?}/$PREVIOUS"
-        mkdir -- "$RUN/$PREVIOUS"
+        [[ ! -f $RUN/$PREVIOUS/settings ]] || drop_previous_results
+        mkdir -p -- "$RUN/$PREVIOUS"
         move_own_files "$RUN" "$RUN/$PREVIOUS"
     fi
 }
@@ -116,5 +116,6 @@ bring_results_back() {
     move_own_files "$RUN"
     move_own_files "$RUN/$PREVIOUS" "$RUN"
     rmdir -- "$RUN/$PREVIOUS"
+    rm -f -- "$RUN/$FORCED"
     say "'$RUN' keeps its earlier results"
 }

@@ -5,9 +5,9 @@
 SETTINGS_FORMAT=1
 PATH_KEYS=(DATA FEATURES LABELS CONFIG CKPT)
 INPUT_KEYS=("${PATH_KEYS[@]}" SEED LOAD_FLAGS BUILD_FLAGS RESTORE_FLAGS)
-OTHER_KEYS=(STEPS THREADS DEVICE TRAIN_FLAGS EVAL_FLAGS)
+OTHER_KEYS=(STEPS THREADS DEVICE RANKS MPI_FLAGS TRAIN_FLAGS EVAL_FLAGS)
 # kind is pretrain, finetune or embed; demo names a generated graph; the rest are digests.
-DERIVED_KEYS=(kind demo inputs dataset model start)
+DERIVED_KEYS=(kind demo inputs dataset model start prepared)
 
 declare -A SET RECORDED
 
@@ -28,8 +28,14 @@ check_arguments() {
         argument "$key"
         [[ $REPLY =~ ^[0-9]{0,18}$ ]] || fail "$key is '$REPLY'" "give a whole number, 0 or more"
     done
-    [[ ${GAE_ARG_FORCE-} =~ ^[01]?$ ]] || fail "FORCE is '$GAE_ARG_FORCE'" "give FORCE=1, or leave it out"
-    for key in {LOAD,BUILD,RESTORE,TRAIN,EVAL}_FLAGS; do
+    for key in FORCE QUIET; do
+        argument "$key"
+        [[ $REPLY =~ ^[01]?$ ]] || fail "$key is '$REPLY'" "give $key=1, or leave it out"
+    done
+    [[ ${GAE_ARG_RANKS-} =~ ^([1-9][0-9]{0,5})?$ ]] || fail "RANKS is '$GAE_ARG_RANKS'" "give a whole number, 1 or more"
+    [[ ${GAE_ARG_LAUNCH-} =~ ^(local|slurm)?$ ]] || fail "LAUNCH is '$GAE_ARG_LAUNCH'" "give LAUNCH=slurm, or leave it out"
+    ! is_given SEEDS || list_seeds
+    for key in {LOAD,BUILD,RESTORE,TRAIN,EVAL,MPI,SLURM}_FLAGS; do
         argument "$key"
         split_words "$key" "$REPLY"
     done

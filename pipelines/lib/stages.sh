@@ -1,12 +1,30 @@
 # shellcheck shell=bash
 # The stages after `prepare`. They take their settings from RUN alone.
 
-STATUS_STOPPED=75
+# Begins COMMAND with mpirun. Its settings are defaults, which the environment and MPI_FLAGS override: unbound ranks can
+# run threads, and RANKS is the user's word on how many fit.
+start_on_ranks() {
+    command -v mpirun >/dev/null ||
+        fail "RANKS=${SET[RANKS]} needs Open MPI's mpirun" "install it with $(quoted "$ROOT/pipelines/setup.sh") mpi, or give RANKS=1"
+    export OMPI_MCA_hwloc_base_binding_policy=${OMPI_MCA_hwloc_base_binding_policy:-none}
+    export OMPI_MCA_rmaps_base_oversubscribe=${OMPI_MCA_rmaps_base_oversubscribe:-1}
+    COMMAND=(mpirun --quiet -n "${SET[RANKS]}")
+    ((EUID)) || COMMAND+=(--allow-run-as-root)
+    add_flags MPI_FLAGS
+}
+
+# A stop or a kill is no failure of the new run, which the same command continues.
+give_up() {
+    [[ -z $PROGRAM_FAILED ]] || (($1 > 128)) || bring_results_back
+    exit "$1"
+}
 
 stage_train() {
     local status=0
     open_run
-    COMMAND=("$BIN/gae-train" --meta "$RUN/model.meta" --data "$RUN/dataset.h5" --dir "$RUN/checkpoints")
+    COMMAND=()
+    ((${SET[RANKS]:-1} == 1)) || start_on_ranks
+    COMMAND+=("$BIN/gae-train" --meta "$RUN/model.meta" --data "$RUN/dataset.h5" --dir "$RUN/checkpoints")
     # restored/ already has the optimizer that RESTORE_FLAGS asked for, fresh or kept.
     [[ ${SET[kind]} == pretrain ]] || COMMAND+=(--restore "$RUN/restored/model.ckpt-0" --keep-optimizer)
     add_option STEPS --steps
@@ -15,13 +33,12 @@ stage_train() {
     add_option DEVICE --device
     add_flags TRAIN_FLAGS
     logged "$RUN/logs/train.log" "${COMMAND[@]}" >/dev/null || status=$?
-    ((status == 0 || status == STATUS_STOPPED || status > 128)) || bring_results_back
-    return "$status"
+    ((status == 0)) || give_up "$status"
 }
 
 stage_resave() {
     open_run
-    logged "$RUN/logs/resave.log" "$BIN/gae-resave" "$RUN/checkpoints" "$RUN/final"
+    logged "$RUN/logs/resave.log" "$BIN/gae-resave" "$RUN/checkpoints" "$RUN/final" || exit
 }
 
 # Of everything that the evaluation read and wrote.
@@ -50,13 +67,12 @@ stage_evaluate() {
         add_option THREADS --threads
         add_option DEVICE --device
         add_flags EVAL_FLAGS
-        trap 'rm -f -- "$RUN/.scores"' EXIT
         logged "$RUN/logs/evaluate.log" "${COMMAND[@]}" >"$RUN/.scores" || status=$?
-        ((status == 0)) || { bring_results_back && exit "$status"; }
+        ((status == 0)) || give_up "$status"
         cat -- "$RUN/.scores" >>"$RUN/logs/evaluate.log"
         publish_text "$stamp" "$(evaluation_digest && cat -- "$RUN/.scores")"
     fi
-    rm -rf -- "${RUN:?}/$PREVIOUS" "$RUN/.scores"
+    drop_previous_results
     tail -n +2 -- "$stamp"
     [[ ${SET[EVAL_FLAGS]} != *--json* ]] || return 0
     [[ ${SET[kind]} == embed ]] || printf 'model       %s\n' "$RUN/final/model.ckpt"
@@ -73,19 +89,30 @@ start_copy() {
         user_path "$REPLY"
         COMMAND+=("$REPLY")
     done
-    check_arguments
     [[ ${GAE_ARG_FORCE-} != 1 ]] || COMMAND+=(--force)
+}
+
+# These have no RUN and so no log.
+run_copy() {
+    local messages status=0
+    if [[ ${GAE_ARG_QUIET-} == 1 ]]; then
+        messages=$("${TIED[@]}" "$@" 2>&1) || status=$?
+        ((status == 0)) || say "$messages"
+    else
+        "${TIED[@]}" "$@" || status=$?
+    fi
+    judge_status "${1##*/}" "$status" || exit
 }
 
 stage_rename() {
     start_copy gae-rename 'OUT=renamed/ ADD_PREFIX=old/'
     ! is_given ADD_PREFIX || COMMAND+=(--add-prefix "$GAE_ARG_ADD_PREFIX")
     split_words RENAME_FLAGS "${GAE_ARG_RENAME_FLAGS-}"
-    exec "${COMMAND[@]}" "${WORDS[@]}"
+    run_copy "${COMMAND[@]}" "${WORDS[@]}"
 }
 
 stage_export() {
     start_copy gae-export OUT=exported
     split_words EXPORT_FLAGS "${GAE_ARG_EXPORT_FLAGS-}"
-    exec "${COMMAND[@]}" "${WORDS[@]}"
+    run_copy "${COMMAND[@]}" "${WORDS[@]}"
 }

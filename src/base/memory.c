@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,12 +14,23 @@ static bool is_possible(size_t count, size_t size) {
     return size == 0 || count < LARGEST_ALLOCATION / size;
 }
 
+static atomic_bool ran_out;
+
 static void *checked(void *memory, size_t count, size_t size, struct error *err) {
     if (!memory) {
+        if (is_possible(count, size))
+            ran_out = true;
         error_out_of_memory(err);
         error_wrap(err, "cannot allocate %.1f MB", (double)count * (double)size / 1e6);
     }
     return memory;
+}
+
+void memory_explain(struct error *err) {
+    if (!ran_out || strstr(err->message, "out of memory"))
+        return;
+    error_wrap(err, "out of memory, which is the likely cause of this");
+    error_replace_hint(err, OUT_OF_MEMORY_HINT);
 }
 
 void *alloc_array(size_t count, size_t size, struct error *err) {

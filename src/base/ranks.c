@@ -124,19 +124,20 @@ static double place(void) {
 }
 
 int ranks_fair_threads(struct error *err) {
-    double *places = alloc_array(2 * (size_t)count, sizeof *places, err), *cores = places + count;
+    double *places = alloc_array(2 * (size_t)count, sizeof *places, err);
     if (!places)
         return -1;
-    int fewest = workers_usable_cores();
     places[own] = place();
-    cores[own] = fewest;
-    ranks_sum_doubles(places, 2 * (size_t)count);
-    for (int rank = 0; rank < count; rank++) {
-        int sharers = 1;
-        for (int other = 0; other < count; other++)
-            sharers += other != rank && places[other] == places[rank];
-        fewest = MIN(fewest, MAX((int)cores[rank] / sharers, 1));
-    }
+    ranks_sum_doubles(places, (size_t)count);
+    int sharers = 1;
+    for (int rank = 0; rank < count; rank++)
+        sharers += rank != own && places[rank] == places[own];
+    int fewest = workers_core_share(sharers);
+    double *shares = places + count;
+    shares[own] = fewest;
+    ranks_sum_doubles(shares, (size_t)count);
+    for (int rank = 0; rank < count; rank++)
+        fewest = MIN(fewest, (int)shares[rank]);
     free(places);
     return fewest;
 }

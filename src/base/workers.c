@@ -88,7 +88,7 @@ static int limited_by(const char *variable, int cores) {
     return text && text_to_integer(text, &limit) && limit > 0 && limit < cores ? (int)limit : cores;
 }
 
-int workers_usable_cores(void) {
+int workers_core_share(int sharers) {
     cpu_set_t allowed;
     int cores =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : (int)sysconf(_SC_NPROCESSORS_ONLN);
@@ -96,5 +96,10 @@ int workers_usable_cores(void) {
     if (quota && quota < cores)
         cores = quota;
     /* A Slurm without a task plugin grants cores but binds no job to them. */
+    cores = limited_by("SLURM_CPUS_ON_NODE", cores) / sharers;
     return cores > 0 ? limited_by("OMP_NUM_THREADS", limited_by("SLURM_CPUS_PER_TASK", cores)) : 1;
+}
+
+int workers_usable_cores(void) {
+    return workers_core_share(1);
 }

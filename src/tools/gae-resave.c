@@ -1,4 +1,5 @@
 #include "base/cli.h"
+#include "base/memory.h"
 #include "train/resave.h"
 
 struct settings {
@@ -26,5 +27,7 @@ int main(int argc, char **argv) {
     int status;
     if (!cli_parse(&CLI, argc, argv, &s, &status))
         return status;
-    return cli_finish(&CLI, resave_run(s.checkpoints, s.target, &err), &err);
+    int rc = resave_run(s.checkpoints, s.target, &err);
+    memory_explain(&err);
+    return cli_finish(&CLI, rc, &err);
 }

@@ -1,0 +1,103 @@
+#!/usr/bin/env bats
+# Against a real Slurm of one node, which slurm/cluster.sh runs for the length of this file.
+load helpers
+load unattended
+
+NAMESPACES=(unshare --net --pid --fork --kill-child --mount-proc)
+
+node_is_up() {
+    [[ -e $CLUSTER/ready && $(slurm sinfo --noheader --format=%t) == idle ]]
+}
+
+slurm() {
+    nsenter --target "$CLUSTER_PID" --net "$@"
+}
+
+setup_file() {
+    export CLUSTER CLUSTER_PID SLURM_CONF WHY_NOT=''
+    if is_sanitized; then
+        WHY_NOT="the plain build covers Slurm"
+    elif ! PATH=$PATH:/usr/sbin:/sbin hash munged slurmctld slurmd sbatch ip 2>/dev/null; then
+        WHY_NOT="Slurm is not installed: pipelines/setup.sh slurm"
+    elif ! "${NAMESPACES[@]}" true 2>/dev/null; then
+        WHY_NOT="a private Slurm needs the right to make namespaces"
+    else
+        unset "${!SLURM_@}" "${!SBATCH_@}"
+        CLUSTER=$(mktemp -d)
+        export SLURM_CONF=$CLUSTER/slurm.conf
+        setpriv --pdeathsig KILL "${NAMESPACES[@]}" "$ROOT/test/slurm/cluster.sh" "$CLUSTER" &>"$CLUSTER/cluster.log" 3>&- &
+        CLUSTER_PID=$!
+        wait_for node_is_up || { tail "$CLUSTER"/*.log && return 1; }
+    fi
+}
+
+teardown_file() {
+    [[ -z ${CLUSTER_PID-} ]] || { kill -KILL "$CLUSTER_PID" && rm -rf "$CLUSTER"; }
+}
+
+needs_slurm() {
+    [[ -z $WHY_NOT ]] || skip "$WHY_NOT"
+    graph g
+}
+
+# submit RUN ARGUMENT...: in the background; returns once the job trains, with its id in JOB.
+submit() {
+    setsid nsenter --target "$CLUSTER_PID" --net "$ROOT/bin/gae" "${@:2}" RUN="$1" LAUNCH=slurm >out 2>log 3>&- &
+    STARTED=$!
+    wait_for grep -q 'from step' "$1/logs/train.log" || { cat log "$1"/logs/* && return 1; }
+    JOB=$(<"$1/.job")
+}
+
+@test "slurm: a job that is signalled saves, is requeued, and ends with the undisturbed result" {
+    needs_slurm
+    command=(pretrain DATA=g CONFIG="$VGAE_CONFIG" STEPS=20000 THREADS=1 FORCE=1)
+    run='a %j r\un'
+    submit "$run" "${command[@]}"
+    slurm scancel --batch --signal=USR1 "$JOB"
+    wait_for grep -q requeueing "$run/logs/slurm-$JOB.err"
+    exits 2 slurm "$ROOT/bin/gae" "${command[@]}" RUN="$run"
+    says "another job" "Slurm job $JOB"
+    gae "${command[@]}" RUN=whole QUIET=1
+    stops_with 0
+    slurm scontrol show job "$JOB" | grep -q 'Restarts=1'
+    grep -q 'resuming from step' log
+    grep -q 'link prediction' out
+    same_run "$run" whole
+}
+
+@test "slurm: stopping the launcher cancels the job, which saves" {
+    needs_slurm
+    submit 100%j pretrain DATA=g STEPS=100000000
+    kill -TERM "$STARTED"
+    stops_with 75
+    grep -q 'on 1 thread' log
+    grep -q 'stopped and saved' log
+    [ "$(slurm squeue --noheader --states=all --jobs="$JOB" --format=%T)" = CANCELLED ]
+}
+
+@test "slurm: seeds run as a job array, quietly" {
+    needs_slurm
+    exits 0 slurm "$ROOT/bin/gae" pretrain DATA=g STEPS=5 SEEDS=3,2000 THREADS=1 RUN=run LAUNCH=slurm QUIET=1
+    [ -z "$output" ]
+    [ "$(find run/logs -name 'slurm-*_[01].out' | wc -l)" = 2 ]
+    gae pretrain DATA=g STEPS=5 SEED=2000 THREADS=1 RUN=alone
+    same_run run/seed-2000 alone
+}
+
+@test "slurm: a refused job and a failed one give their causes" {
+    needs_slurm
+    exits 2 slurm "$ROOT/bin/gae" pretrain DATA=g LAUNCH=slurm SLURM_FLAGS='--partition=none'
+    says "partition" "sbatch refused the job"
+    exits 2 slurm "$ROOT/bin/gae" pretrain DATA=missing.csv LAUNCH=slurm QUIET=1
+    says "'missing.csv'" "the log is" "ended as FAILED"
+}
+
+@test "slurm: inside an allocation the stages are a job step, and a job can have ranks" {
+    needs_slurm
+    slurm salloc --quiet "$ROOT/bin/gae" pretrain DATA=g STEPS=5 RUN=one LAUNCH=slurm
+    grep -q 'StepId=[0-9]*\.0\|launch task' "$CLUSTER/slurmd.log"
+    needs_mpi
+    exits 0 slurm "$ROOT/bin/gae" pretrain DATA=g STEPS=5 RUN=two LAUNCH=slurm RANKS=2
+    says "on 2 ranks"
+    same_losses one/checkpoints two/checkpoints
+}
