@@ -88,6 +88,18 @@ evaluate() {
     diff top.csv <(head -8 all.csv)
 }
 
+@test "links: the search agrees with the pairs' scores under every kind of decoder" {
+    graph g
+    seq 0 119 | awk '{ for (i = 0; i < $1; i++) print i "," $1 }' >pairs.csv
+    for recipe in default maskgae; do
+        prepared m g "$ROOT/configs/$recipe.json"
+        rm -rf run && train m run --steps 10
+        evaluate --top-links top.csv --top-k 20 --pairs pairs.csv --pair-scores scores.csv
+        paste <(tail -n +2 top.csv | cut -d, -f4) <(grep ',0$' scores.csv | cut -d, -f3 | sort -gr | head -20) |
+            awk '($1 - $2) ^ 2 > 1e-9 { bad = 1 } END { exit bad || NR != 20 }'
+    done
+}
+
 @test "pairs: are read however they were saved" {
     trained
     printf '3,9\n100,3\n5,5\n3,9\n' >plain.csv

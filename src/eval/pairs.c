@@ -8,7 +8,7 @@
 #include "dataset/readers/rows.h"
 #include "eval/top_links.h"
 
-enum { SAMPLED_ROWS = 1000 };
+enum { SAMPLED_ROWS = 1000, PAIRS_AT_ONCE = 256 };
 enum column { GRAPH, SOURCE, TARGET, COLUMNS };
 
 /* The first few of the ends' headings could also be nodes, so they count only in the first row. */
@@ -235,14 +235,22 @@ int pairs_read(struct given_pairs *pairs, const char *path, const struct table_c
 
 int pairs_score(struct given_pairs *pairs, const struct pair_scorer *scorer, const struct csr *known,
                 int32_t first_node, struct error *err) {
-    for (size_t i = 0; i < pairs->count; i++) {
-        struct given_pair *pair = &pairs->items[i];
-        struct edge own = {pair->nodes.a - first_node, pair->nodes.b - first_node};
-        if (own.a < 0 || own.a >= known->rows)
-            continue;
-        pair->is_edge = own.a != own.b && is_known_link(known, own);
-        if (scorer_pairs(scorer, &own, 1, &pair->score, err) < 0)
+    for (size_t next = 0; next < pairs->count;) {
+        struct given_pair *given[PAIRS_AT_ONCE];
+        struct edge own[PAIRS_AT_ONCE] = {0};
+        double scores[PAIRS_AT_ONCE];
+        size_t count = 0;
+        for (; next < pairs->count && count < PAIRS_AT_ONCE; next++) {
+            given[count] = &pairs->items[next];
+            own[count] = (struct edge){given[count]->nodes.a - first_node, given[count]->nodes.b - first_node};
+            count += own[count].a >= 0 && own[count].a < known->rows;
+        }
+        if (scorer_pairs(scorer, own, count, scores, err) < 0)
             return -1;
+        for (size_t i = 0; i < count; i++) {
+            given[i]->score = scores[i];
+            given[i]->is_edge = own[i].a != own[i].b && is_known_link(known, own[i]);
+        }
     }
     return 0;
 }

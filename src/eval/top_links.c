@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 
-enum { TILE_ROWS = 512, TILE_COLUMNS = 256, SCAN = 16, MOST_LINKS_PER_BLOCK = 1 << 20 };
+enum { TILE_ROWS = 512, TILE_COLUMNS = 256, SCAN = 16, PAIRS_AT_ONCE = 256, MOST_LINKS_PER_BLOCK = 1 << 20 };
 /* Covers the rounding of a tile's single-precision sums. */
 #define REACH_MARGIN 1.001
 #define SECONDS_BETWEEN_NOTICES 30.0
@@ -222,11 +222,19 @@ static void end_round(struct searcher *s) {
     s->last_notice = clock_seconds();
 }
 
-/* The few links that are left get the scores that any other pair would: in double precision. */
+/* The few links that are left get the scores that any other pair would, which may be more precise. */
 static int hand_over(const struct link_search *search, struct heap *heap, struct error *err) {
-    for (struct link *link = heap->items; link < heap->items + heap->count; link++)
-        if (scorer_pairs(search->scorer, &link->pair, 1, &link->score, err) < 0)
+    for (size_t first = 0; first < heap->count; first += PAIRS_AT_ONCE) {
+        struct edge pairs[PAIRS_AT_ONCE];
+        double scores[PAIRS_AT_ONCE];
+        size_t count = MIN(PAIRS_AT_ONCE, heap->count - first);
+        for (size_t i = 0; i < count; i++)
+            pairs[i] = heap->items[first + i].pair;
+        if (scorer_pairs(search->scorer, pairs, count, scores, err) < 0)
             return -1;
+        for (size_t i = 0; i < count; i++)
+            heap->items[first + i].score = scores[i];
+    }
     qsort(heap->items, heap->count, sizeof *heap->items, compare_links);
     for (size_t i = 0; i < heap->count; i++)
         search->found(search->context, heap->items[i].pair, i + 1, heap->items[i].score);
