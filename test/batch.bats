@@ -80,7 +80,7 @@ wrap() {
 
 @test "rerun: building and restoring are redone only when something that they read has changed" {
     graph g && cp "$GAE_CONFIG" c.json
-    gae pretrain DATA=g STEPS=2 RUN=first
+    gae pretrain DATA=g STEPS=2 RUN=first CONFIG=c.json
     printf '%s %s\n' "$W1" "$W1" >names
     command=(finetune CKPT=first DATA=g CONFIG=c.json STEPS=2 RESTORE_FLAGS=--map=names)
     gae "${command[@]}"
@@ -93,6 +93,14 @@ wrap() {
         says "built again"
         mv before "$file"
     done
+}
+
+@test "rerun: a run of the first release resumes, with the model that it began with" {
+    cp -r "$ROOT"/test/fixtures/first_release/* .
+    exits 0 gae pretrain DATA=graph STEPS=8 RUN=run
+    says "resuming from step 3"
+    same_losses run/checkpoints .
+    [ "$(steps_in run/checkpoints)" = "3 8" ]
 }
 
 @test "quiet: nothing on success, in an empty environment; the cause and the log on failure" {

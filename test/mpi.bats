@@ -32,6 +32,19 @@ start_long_job() {
     for run in two three mixed; do same_losses one "$run"; done
 }
 
+@test "mpi: every shipped autoencoder gives one rank's losses on two" {
+    needs_mpi
+    graph g
+    for config in "$ROOT"/configs/*.json; do
+        jq -e .decoder "$config" >/dev/null || continue
+        prepared m g "$config"
+        rm -rf one two
+        train m one --steps 8
+        on_ranks 2 two --steps 8
+        same_losses one two
+    done
+}
+
 @test "mpi: more ranks than tiles, a restored start, and a loss that is not divided are all correct" {
     needs_mpi
     graph g && prepared m g

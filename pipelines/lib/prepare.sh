@@ -153,15 +153,27 @@ is_prepared() {
         { [[ ${SET[kind]} == pretrain ]] || "$BIN/gae-ckpt" verify "$RUN/restored/model.ckpt-0" &>/dev/null; }
 }
 
+# Whether RUN differs only because the default config is no longer the one that it began with, as after an upgrade.
+has_earlier_default() {
+    [[ ${SET[kind]}${RECORDED[kind]} == pretrainpretrain && -z ${SET[CONFIG]}${RECORDED[CONFIG]} ]] &&
+        [[ ${SET[model]} != "${RECORDED[model]}" && ${SET[dataset]} == "${RECORDED[dataset]}" ]] &&
+        [[ ${SET[BUILD_FLAGS]} == "${RECORDED[BUILD_FLAGS]}" && ${GAE_ARG_FORCE-} != 1 && -f $RUN/model.meta ]] && has_results
+}
+
 # prepare_start [again]: build and restore, unless RUN has the results already.
 prepare_start() {
     local recipe key
     recipe=$(recipe_digest)
-    if (($# == 0)) && is_prepared "$recipe"; then
+    if [[ $# == 0 && (${GAE_ARG_FORCE-} != 1 || -f $RUN/$FORCED) ]] && is_prepared "$recipe"; then
         for key in model start prepared; do SET[$key]=${RECORDED[$key]}; done
         return
     fi
     prepare_model
+    if has_earlier_default; then
+        say "warning: the default config has changed, but '$RUN' keeps its own model; FORCE=1 starts again with the new one"
+        cp -- "$RUN/model.meta" "$STAGING/model.meta"
+        SET[model]=${RECORDED[model]}
+    fi
     [[ ${SET[kind]} == pretrain ]] || prepare_restored
     [[ $(recipe_digest) == "$recipe" ]] || refuse_changed_input "the config or the checkpoint"
     SET[prepared]=$(prepared_digest "$recipe" "$STAGING/model.meta")

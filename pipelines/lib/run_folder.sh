@@ -44,9 +44,8 @@ open_run() {
 # publish_text FILE TEXT: atomically, and only if it differs.
 publish_text() {
     [[ ! -f $1 || $(<"$1") != "$2" ]] || return 0
-    printf '%s\n' "$2" >"$1.tmp"
-    sync -- "$1.tmp"
-    mv -f -- "$1.tmp" "$1"
+    REPLY=$({ printf '%s\n' "$2" >"$1.tmp" && sync -- "$1.tmp" && mv -f -- "$1.tmp" "$1"; } 2>&1) ||
+        fail "cannot write '$1': ${REPLY##*: }" "check the free space and the permissions, then run the same command again"
 }
 
 # Fill OWN with the files under $1 that this pipeline writes, relative to it, and `settings` last. Logs stay.
