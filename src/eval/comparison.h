@@ -1,0 +1,13 @@
+/* Whether pretraining helped: the scores of training from scratch, of restoring only and of fine-tuning, over seeds. */
+#ifndef GAE_EVAL_COMPARISON_H
+#define GAE_EVAL_COMPARISON_H
+
+#include "base/cli.h"
+#include "base/json.h"
+
+/* Each of `runs` is a folder with metrics.json, restored/metrics.json and scratch/metrics.json. Returns the contents
+ * of compare.json, which docs/finetuning.md describes. */
+json_t *comparison_make(const struct cli_list *runs, struct error *err);
+void comparison_tabulate(json_t *comparison, struct buffer *text);
+
+#endif
