@@ -8,6 +8,7 @@ ROOT=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 BIN=${GAE_BIN:-$ROOT/bin}
 GOAL=$1
 shift
+STAGES=" $* "
 
 # shellcheck source=pipelines/lib/common.sh
 source "$ROOT/pipelines/lib/common.sh"
@@ -33,11 +34,16 @@ source "$ROOT/pipelines/lib/stages.sh"
 source "$ROOT/pipelines/lib/seeds.sh"
 # shellcheck source=pipelines/lib/slurm.sh
 source "$ROOT/pipelines/lib/slurm.sh"
+# shellcheck source=pipelines/lib/compare.sh
+source "$ROOT/pipelines/lib/compare.sh"
 
 begin_job
 check_arguments
 if [[ $GOAL == @(rename|export) ]]; then
     "stage_$GOAL"
+    exit
+elif [[ $GOAL == compare ]]; then
+    run_comparison
     exit
 fi
 

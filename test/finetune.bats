@@ -92,3 +92,36 @@ distance() {
     exits 0 gae finetune CKPT=runs/pretrain DATA=moved.csv STEPS=2
     says "warning: matched 30 of the data's 120 nodes"
 }
+
+@test "finetune: the options work in RESTORE_FLAGS as in TRAIN_FLAGS, and a change is not ignored" {
+    graph a && graph b 2
+    gae pretrain DATA=a STEPS=5
+    gae finetune CKPT=runs/pretrain DATA=b STEPS=5 RUN=one RESTORE_FLAGS='--freeze degree --learning-rate=0.02'
+    gae finetune CKPT=runs/pretrain DATA=b STEPS=5 RUN=two TRAIN_FLAGS='--freeze degree --learning-rate=0.02'
+    diff -r one/final two/final
+    [ "$(values one/checkpoints gnae/degree/weights)" = "$(values runs/pretrain gnae/degree/weights)" ]
+    exits 2 gae finetune CKPT=runs/pretrain DATA=b STEPS=5 RUN=one
+    says "another --learning-rate" FORCE=1
+    gae finetune CKPT=runs/pretrain DATA=b STEPS=5 RUN=one FORCE=1
+}
+
+@test "make compare: tabulates the three ways over seeds, on the checkpoint's split" {
+    graph a && graph b 2
+    gae pretrain DATA=a STEPS=10
+    gae compare CKPT=runs/pretrain DATA=b STEPS=10 SEEDS=3 TRAIN_FLAGS='--anchor 2' >table
+    exits 0 cat table && says "from scratch" "restored only" "fine-tuned" "test AUC" "over 3 seeds"
+    holds runs/compare/compare.json '.runs == ["seed-0", "seed-1", "seed-2"] and (.possibly_seen_before | not)'
+    holds <(cat runs/compare/seed-?/metrics.json) 'map(.link_prediction.test.auc) | (add / 3) as $mean |
+        (map((. - $mean) * (. - $mean)) | add / 2 | sqrt) as $std | $all[0].scores.test_auc.finetuned |
+        $std > 0 and (.mean - $mean | fabs) < 1e-12 and (.std - $std | fabs) < 1e-12' --slurp --slurpfile all runs/compare/compare.json
+
+    gae pretrain DATA=b STEPS=10 RUN=alone
+    gae embed CKPT=runs/pretrain DATA=b
+    holds <(cat alone/metrics.json runs/embed/metrics.json) 'map(.link_prediction.test.auc) ==
+        ($all[0].scores.test_auc | [.scratch.values[0], .restored.values[0]])' --slurp --slurpfile all runs/compare/compare.json
+
+    exits 2 gae compare CKPT=runs/pretrain DATA=a STEPS=2 SEEDS=1
+    says "other data"
+    exits 0 gae compare CKPT=runs/pretrain DATA=a STEPS=2 SEEDS=1 FORCE=1 QUIET=1
+    [ -z "$output" ]
+}

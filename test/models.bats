@@ -28,18 +28,7 @@ same_losses() {
 }
 
 @test "models: nothing leaks, since a uniformly random graph with random features scores near 0.5 under every config" {
-    # The generator is that of Park and Miller, so that every awk makes the same files.
-    awk 'function draw(n) { state = state * 16807 % 2147483647; return int(state / 2147483647 * n) }
-        BEGIN {
-            state = 2024
-            print "source,target" >"edges.csv"
-            for (i = 0; i < 5000; i++) print draw(600) "," draw(600) >"edges.csv"
-            for (node = -1; node < 600; node++) {
-                line = node < 0 ? "id" : node
-                for (k = 0; k < 24; k++) line = line "," (node < 0 ? "f" k : draw(4) == 0)
-                print line >"features.csv"
-            }
-        }'
+    awk -v nodes=600 -v edges=5000 -v folder=. -f "$ROOT/test/random_graph.awk"
     for file in $(shipped); do
         prepared m edges.csv "$file" --features features.csv --test 0.3
         rm -rf run

@@ -56,6 +56,7 @@ run_comparison() {
     find_run
     for seed in "${SEED_LIST[@]}"; do folders+=("$RUN/seed-$seed"); done
     "${TIED[@]}" "$ROOT/pipelines/stage.sh" finetune prepare train resave baselines evaluate >&2 &
+    # shellcheck disable=SC2034 # await_child reads it
     CHILD=$!
     await_child TERM || judge_status finetune $? || exit
     [[ ${GAE_ARG_QUIET-} != 1 ]] || exec >/dev/null

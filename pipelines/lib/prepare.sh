@@ -31,7 +31,7 @@ choose_settings() {
     fi
     # In `make pretrain finetune CKPT=...`, each goal leaves the other's variables alone.
     if [[ ${SET[kind]} == pretrain ]]; then
-        [[ ${GAE_GOALS-} =~ finetune|embed|rename|export ]] || refuse_unused CKPT RESTORE_FLAGS
+        [[ ${GAE_GOALS-} =~ finetune|embed|rename|export|compare ]] || refuse_unused CKPT RESTORE_FLAGS
         SET[CKPT]='' SET[RESTORE_FLAGS]=''
     elif [[ -z ${SET[CKPT]} ]]; then
         fail "CKPT is missing" "name the checkpoint to start from: CKPT=runs/pretrain, for example"
@@ -81,7 +81,8 @@ prepare_dataset() {
     COMMAND=("$BIN/gae-load" "$data")
     add_option FEATURES --features
     add_option LABELS --labels
-    add_option SEED --seed
+    # A comparison keeps the checkpoint's split: another could test on edges that only the restored models have seen.
+    [[ $STAGES == *" baselines "* ]] || add_option SEED --seed
     [[ -z ${SET[CKPT]} ]] || COMMAND+=(--like "$SOURCE_PREFIX")
     add_flags LOAD_FLAGS
     SET[inputs]=$("${COMMAND[@]}" --fingerprint 2>"$STAGING/messages") || {

@@ -53,9 +53,10 @@ list_own_files() {
     local file
     OWN=()
     for file in "$1"/{metrics.json,embeddings.h5,report.html,.evaluated} \
-        "$1"/{final,checkpoints,restored}/{checkpoint,metrics.jsonl,restore.json} \
-        "$1"/{final,checkpoints,checkpoints/resume,restored}/model.ckpt{,-[0-9]*}.{index,meta,json,data-00000-of-00001} \
-        "$1"/checkpoints/{meta_graph.pb,events.out.tfevents.*.gae,projector_{config.pbtxt,tensors.tsv,metadata.tsv}} \
+        "$1"/{,scratch/}{final,checkpoints,restored}/{checkpoint,metrics.jsonl,restore.json} \
+        "$1"/{,scratch/}{final,checkpoints,checkpoints/resume,restored}/model.ckpt{,-[0-9]*}.{index,meta,json,data-00000-of-00001} \
+        "$1"/{,scratch/}checkpoints/{meta_graph.pb,events.out.tfevents.*.gae,projector_{config.pbtxt,tensors.tsv,metadata.tsv}} \
+        "$1"/{restored,scratch}/metrics.json \
         "$1"/{model.meta,dataset.h5,settings}; do
         [[ ! -f $file ]] || OWN+=("${file#"$1"/}")
     done
@@ -84,7 +85,7 @@ move_own_files() {
             mv -f -- "$1/$file" "$2/$file"
         fi
     done
-    rmdir -- "$1"/{final,checkpoints/resume,checkpoints,restored} 2>/dev/null || true
+    rmdir -- "$1"/{,scratch/}{final,checkpoints/resume,checkpoints,restored} "$1/scratch" 2>/dev/null || true
 }
 
 # Renamed first, so that a kill never leaves half of them.

@@ -31,6 +31,8 @@ stage_train() {
     add_option SEED --seed
     add_option THREADS --threads
     add_option DEVICE --device
+    sort_flags RESTORE_FLAGS
+    COMMAND+=("${TUNING[@]}")
     add_flags TRAIN_FLAGS
     logged "$RUN/logs/train.log" "${COMMAND[@]}" >/dev/null || status=$?
     ((status == 0)) || give_up "$status"
