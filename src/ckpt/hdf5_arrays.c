@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "ckpt/exchange.h"
-#include "dataset/h5.h"
+#include "ckpt/h5_listing.h"
 
 #define NAME_ATTRIBUTE "tensor_name"
 
@@ -206,24 +206,10 @@ static void read_dataset(struct reader *r, const char *path) {
     H5Dclose(dataset);
 }
 
-/* Soft and external links are not followed: they could lead to files that the user did not name. */
-static herr_t note_link(hid_t group, const char *path, const H5L_info_t *link, void *context) {
-    struct reader *r = context;
-    if (link->type != H5L_TYPE_HARD)
-        return 0;
-    hid_t object = H5Oopen(group, path, H5P_DEFAULT);
-    if (!h5_check(&r->file, object, path))
-        return -1;
-    r->file.failed = H5Iget_type(object) == H5I_DATASET && names_add(&r->paths, path, r->file.err) < 0;
-    H5Oclose(object);
-    return r->file.failed ? -1 : 0;
-}
-
 static int hdf5_read(const char *path, struct checkpoint_writer *writer, struct error *err) {
     struct reader r = {.writer = writer};
     h5_open(&r.file, path, err);
-    if (!r.file.failed)
-        h5_check(&r.file, H5Lvisit(r.file.id, H5_INDEX_NAME, H5_ITER_INC, note_link, &r), "its groups");
+    h5_list_datasets(&r.file, &r.paths);
     for (size_t i = 0; !r.file.failed && i < r.paths.count; i++)
         read_dataset(&r, r.paths.items[i]);
     names_release(&r.paths);

@@ -89,6 +89,29 @@ enum dtype graph_port_dtype(const struct graph *graph, struct port port) {
                              : output->dtype;
 }
 
+struct shape graph_port_shape(const struct graph *graph, struct port port) {
+    const struct attr *shape = node_attr(&graph->nodes[port.node], "shape", ATTR_SHAPE);
+    return shape ? *shape->shape : (struct shape){.rank = SHAPE_UNKNOWN};
+}
+
+bool *graph_ancestors(const struct graph *graph, const int32_t *roots, size_t count, struct error *err) {
+    int32_t *stack = alloc_array(graph->names.count + count, sizeof *stack, err);
+    bool *found = stack ? alloc_array(graph->names.count, sizeof *found, err) : NULL;
+    size_t height = 0;
+    for (; found && height < count; height++)
+        found[stack[height] = roots[height]] = true;
+    while (height) {
+        const struct node *node = &graph->nodes[stack[--height]];
+        for (size_t i = 0; i < node->input_count + node->control_count; i++) {
+            int32_t before = i < node->input_count ? node->inputs[i].node : node->controls[i - node->input_count];
+            if (!found[before])
+                found[stack[height++] = before] = true;
+        }
+    }
+    free(stack);
+    return found;
+}
+
 static void release_nodes(struct graph *graph) {
     free(graph->nodes);
     names_release(&graph->names);

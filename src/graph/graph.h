@@ -57,6 +57,10 @@ const struct function *graph_find_function(const struct graph *graph, const char
 int graph_find_port(const struct graph *graph, const char *name, struct port *port, struct error *err);
 /* As declared; DTYPE_INVALID if that is unknown. */
 enum dtype graph_port_dtype(const struct graph *graph, struct port port);
+/* As a node such as a placeholder or a variable declares it; else the rank is SHAPE_UNKNOWN. */
+struct shape graph_port_shape(const struct graph *graph, struct port port);
+/* For each node, whether it is one of `roots` or comes before one. The caller frees the array. */
+bool *graph_ancestors(const struct graph *graph, const int32_t *roots, size_t count, struct error *err);
 void graph_release(struct graph *graph);
 
 /* Whether a name is one that TensorFlow accepts for a node. */

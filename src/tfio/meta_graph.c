@@ -10,14 +10,29 @@
 #include "tfio/foreign.h"
 #include "tfio/wire.h"
 
-int meta_graph_read(struct meta_graph *meta, const char *path, struct error *err) {
+static Tf__MetaGraph *wrap_bare_graph(struct meta_graph *meta, struct bytes bytes, struct error *err) {
+    Tf__Graph *graph = message_unpack(&meta->storage, &tf__graph__descriptor, bytes, "the graph", err);
+    Tf__MetaGraph *message =
+        graph && graph->n_node && graph->node[0]->op[0]
+            ? message_new(&(struct message_maker){&meta->storage, err}, &tf__meta_graph__descriptor)
+            : NULL;
+    if (message)
+        message->graph = graph;
+    return message;
+}
+
+static int read_file(struct meta_graph *meta, const char *path, bool may_be_bare, struct error *err) {
     *meta = (struct meta_graph){0};
     struct buffer bytes = {0};
     int rc = -1;
     if (!(meta->origin = arena_string(&meta->storage, path, err)) || file_read(path, INT32_MAX, &bytes, err) < 0)
         goto done;
-    meta->message = message_unpack(&meta->storage, &tf__meta_graph__descriptor,
-                                   (struct bytes){buffer_text(&bytes), bytes.size}, "the graph", err);
+    struct bytes contents = {buffer_text(&bytes), bytes.size};
+    meta->message = message_unpack(&meta->storage, &tf__meta_graph__descriptor, contents, "the graph", err);
+    if (may_be_bare && !(meta->message && meta->message->graph && meta->message->graph->n_node)) {
+        Tf__MetaGraph *wrapped = wrap_bare_graph(meta, contents, err);
+        meta->message = wrapped ? wrapped : meta->message;
+    }
     if (meta->message && meta->message->graph)
         rc = 0;
     else if (foreign_file_check(path, err) == 0)
@@ -26,6 +41,14 @@ int meta_graph_read(struct meta_graph *meta, const char *path, struct error *err
 done:
     buffer_release(&bytes);
     return rc;
+}
+
+int meta_graph_read(struct meta_graph *meta, const char *path, struct error *err) {
+    return read_file(meta, path, false, err);
+}
+
+int meta_graph_read_any(struct meta_graph *meta, const char *path, struct error *err) {
+    return read_file(meta, path, true, err);
 }
 
 int meta_graph_write(const struct meta_graph *meta, const char *path, struct error *err) {
@@ -55,6 +78,21 @@ const Tf__BytesList *meta_graph_blobs(const struct meta_graph *meta, const char 
 const Tf__NodeList *meta_graph_nodes(const struct meta_graph *meta, const char *key) {
     const Tf__NamedCollection *found = find_collection(meta, key);
     return found && found->value && found->value->kind_case == TF__COLLECTION__KIND_NODES ? found->value->nodes : NULL;
+}
+
+const Tf__AnyList *meta_graph_messages(const struct meta_graph *meta, const char *key) {
+    const Tf__NamedCollection *found = find_collection(meta, key);
+    return found && found->value && found->value->kind_case == TF__COLLECTION__KIND_MESSAGES ? found->value->messages
+                                                                                             : NULL;
+}
+
+void meta_graph_remove(struct meta_graph *meta, const char *key) {
+    Tf__MetaGraph *message = meta->message;
+    size_t kept = 0;
+    for (size_t i = 0; i < message->n_collection; i++)
+        if (!text_equal(message->collection[i]->key, key))
+            message->collection[kept++] = message->collection[i];
+    message->n_collection = kept;
 }
 
 static Tf__Collection *reset_collection(struct meta_graph *meta, const char *key, struct message_maker *maker) {

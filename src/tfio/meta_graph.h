@@ -14,6 +14,8 @@ struct meta_graph {
 };
 
 int meta_graph_read(struct meta_graph *meta, const char *path, struct error *err);
+/* The same, but a bare GraphDef, such as a frozen model, will do too. */
+int meta_graph_read_any(struct meta_graph *meta, const char *path, struct error *err);
 /* Start from `graph`, with no saver and no collections. */
 int meta_graph_export(struct meta_graph *meta, const struct graph *graph, struct error *err);
 /* Fill the empty `graph`. Ops that we lack are no error until something needs them. */
@@ -24,6 +26,8 @@ void meta_graph_release(struct meta_graph *meta);
 /* A collection's items, or NULL if there is none of that kind. */
 const Tf__BytesList *meta_graph_blobs(const struct meta_graph *meta, const char *key);
 const Tf__NodeList *meta_graph_nodes(const struct meta_graph *meta, const char *key);
+const Tf__AnyList *meta_graph_messages(const struct meta_graph *meta, const char *key);
+void meta_graph_remove(struct meta_graph *meta, const char *key);
 /* These add or replace a collection, with copies. */
 int meta_graph_set_blobs(struct meta_graph *meta, const char *key, const struct bytes *items, size_t count,
                          struct error *err);

@@ -21,6 +21,19 @@ struct saved_variable saver_build_variable(struct builder *b, const char *name, 
     return variable;
 }
 
+struct saved_variable saver_build_resource(struct builder *b, const char *name, const char *key, struct shape shape,
+                                           struct port initial_value) {
+    struct saved_variable variable = {.key = key, .initial_value = initial_value, .is_resource = true};
+    struct attr dtype = ATTR_OF_DTYPE("dtype", b->failed ? DTYPE_INVALID : graph_port_dtype(b->graph, initial_value));
+    variable.storage = BUILD(
+        b, &op_resource, ATTRS(dtype, ATTR_OF_SHAPE("shape", &shape), ATTR_OF_TEXT("shared_name", name)), .name = name);
+    variable.initializer = BUILD(b, &op_assign_variable, INPUTS(variable.storage, initial_value),
+                                 .name = build_name(b, "%s/Assign", name));
+    variable.read = BUILD(b, &op_read_variable, INPUTS(variable.storage), ATTRS(dtype),
+                          .name = build_name(b, "%s/Read/ReadVariableOp", name));
+    return variable;
+}
+
 static int compare_keys(const void *a, const void *b) {
     return strcmp(((const struct saved_variable *)a)->key, ((const struct saved_variable *)b)->key);
 }
@@ -38,7 +51,7 @@ void saver_build(struct builder *b, const struct saved_variable *variables, size
     for (size_t i = 0; i < count; i++) {
         keys[i] = (struct bytes){sorted[i].key, strlen(sorted[i].key)};
         dtypes[i] = graph_port_dtype(b->graph, sorted[i].storage);
-        inputs[SAVE_LEADING_INPUTS + i] = sorted[i].storage;
+        inputs[SAVE_LEADING_INPUTS + i] = sorted[i].is_resource ? sorted[i].read : sorted[i].storage;
         group[i] = sorted[i].initializer;
     }
     BUILD(b, &op_no_op, .name = "init", .after = group, .after_count = count);
@@ -52,7 +65,8 @@ void saver_build(struct builder *b, const struct saved_variable *variables, size
     BUILD(b, &op_identity, INPUTS(inputs[0]), AFTER(save), .name = SAVED_NODE);
     struct port restored = BUILD(b, &op_restore, .inputs = inputs, .input_count = SAVE_LEADING_INPUTS, ATTRS(types));
     for (size_t i = 0; i < count; i++)
-        group[i] = build_binary(b, &op_assign, sorted[i].storage, (struct port){restored.node, (int32_t)i});
+        group[i] = build_binary(b, sorted[i].is_resource ? &op_assign_variable : &op_assign, sorted[i].storage,
+                                (struct port){restored.node, (int32_t)i});
     BUILD(b, &op_no_op, .name = RESTORE_NODE, .after = group, .after_count = count);
     b->scope = NULL;
 }
@@ -77,6 +91,7 @@ static int describe_variables(struct meta_graph *meta, const char *key, const st
         message.snapshot = tensor_name(&maker, graph, variables[i].read);
         message.initial_value = tensor_name(&maker, graph, variables[i].initial_value);
         message.initializer = message_string(&maker, graph->nodes[variables[i].initializer.node].name);
+        message.is_resource = variables[i].is_resource;
         message.trainable = variables[i].trainable;
         ProtobufCBinaryData serialized = message_serialized(&maker, &message);
         items[kept++] = (struct bytes){(char *)serialized.data, serialized.len};

@@ -9,11 +9,14 @@
 struct saved_variable {
     const char *key; /* in checkpoints; any bytes, unlike a node's name */
     struct port storage, read, initial_value, initializer;
-    bool trainable;
+    bool trainable, is_resource;
 };
 
 /* Add NAME, NAME/Assign and NAME/read, laid out as tf.Variable does. */
 struct saved_variable saver_build_variable(struct builder *builder, const char *name, const char *key,
+                                           struct shape shape, struct port initial_value);
+/* The same as a resource variable, which TensorFlow 2 loads as a tf.Variable. */
+struct saved_variable saver_build_resource(struct builder *builder, const char *name, const char *key,
                                            struct shape shape, struct port initial_value);
 /* Add "init" and the "save/" nodes. */
 void saver_build(struct builder *builder, const struct saved_variable *variables, size_t count);

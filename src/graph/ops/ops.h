@@ -16,7 +16,8 @@ extern const struct op_def op_no_op, op_switch, op_merge;
 /* Not TensorFlow's: a step of the runtime that does nothing with its inputs but follow them. */
 extern const struct op_def op_wait;
 extern OP_FAMILY(VARIABLE_OPS);
-extern const struct op_def op_variable, op_assign, op_assign_add, op_assign_variable, op_save, op_restore;
+extern const struct op_def op_variable, op_resource, op_read_variable, op_assign, op_assign_add, op_assign_variable,
+    op_save, op_restore;
 extern OP_FAMILY(OPTIMIZER_OPS);
 extern const struct op_def op_apply_adam, op_apply_gradient_descent, op_apply_momentum, op_apply_rms_prop;
 extern OP_FAMILY(SHAPE_OPS);

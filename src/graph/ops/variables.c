@@ -3,6 +3,7 @@
 #include "tensor/accumulate.h"
 
 const struct op_def op_variable = {.name = "VariableV2", .outputs = {{"ref", "dtype"}}, .role = OP_VARIABLE};
+const struct op_def op_resource = {.name = "VarHandleOp", .outputs = {{"resource", "dtype"}}, .role = OP_RESOURCE};
 
 static int assign_cpu(struct op_call *call) {
     struct tensor *variable = call->in[0];
@@ -24,21 +25,24 @@ static int update_cpu(struct op_call *call) {
     return 0;
 }
 
-#define ASSIGN(...)                                                                                                    \
+#define ASSIGN(target, type)                                                                                           \
     .is_stateful = true, .cpu = assign_cpu,                                                                            \
-    .inputs = {{__VA_ARGS__, .is_variable = true, .may_be_unset = true}, {"value", "T"}}
+    .inputs = {{target, type, .is_variable = true, .may_be_unset = true}, {"value", type}}
 #define UPDATE(target, kind)                                                                                           \
     .is_stateful = true, .cpu = update_cpu, DETAIL(enum fold, kind),                                                   \
     .inputs = {{target, "T", .is_variable = true}, {"value", "T"}}
 #define REFERENCE_OUT .outputs = {{"output_ref", "T"}}
 
 const struct op_def op_assign = {"Assign", ASSIGN("ref", "T"), REFERENCE_OUT};
-const struct op_def op_assign_variable = {"AssignVariableOp", ASSIGN("resource")};
+const struct op_def op_assign_variable = {"AssignVariableOp", ASSIGN("resource", "dtype")};
 const struct op_def op_assign_add = {"AssignAdd", UPDATE("ref", FOLD_ADD), REFERENCE_OUT};
 
 static int read_cpu(struct op_call *call) {
     return op_forward(call, call->in[0], call->in[0]->shape);
 }
+
+const struct op_def op_read_variable = {
+    "ReadVariableOp", {{"resource"}}, {{"value", "dtype"}}, .role = OP_RESOURCE_READ, .cpu = read_cpu};
 
 static int is_initialised_cpu(struct op_call *call) {
     struct tensor *out = op_output(call, 0, DTYPE_BOOL, SHAPE_SCALAR);
@@ -64,14 +68,14 @@ const struct op_def op_restore = {
 
 OP_FAMILY(VARIABLE_OPS) = {
     &op_variable,
+    &op_resource,
+    &op_read_variable,
     &op_assign,
     &op_assign_add,
     &op_assign_variable,
     &op_save,
     &op_restore,
     OP("Variable", .outputs = {{"ref", "dtype"}}, .role = OP_VARIABLE),
-    OP("VarHandleOp", .outputs = {{"resource", "dtype"}}, .role = OP_RESOURCE),
-    OP("ReadVariableOp", {{"resource"}}, {{"value", "dtype"}}, .role = OP_RESOURCE_READ, .cpu = read_cpu),
     OP("AssignSub", UPDATE("ref", FOLD_SUBTRACT), REFERENCE_OUT),
     OP("AssignAddVariableOp", UPDATE("resource", FOLD_ADD)),
     OP("AssignSubVariableOp", UPDATE("resource", FOLD_SUBTRACT)),
