@@ -6,7 +6,7 @@ export PATH=$PWD/../../bin:$PATH TF_CPP_MIN_LOG_LEVEL=3 CUDA_VISIBLE_DEVICES='' 
 
 tf2=$(../python_env.sh tf2)
 # Graph mode, once a module has turned it on, holds for the whole process.
-eager=(test_objects) others=()
+eager=(test_objects test_functions) others=()
 for file in test_*.py; do [[ " ${eager[*]} " == *" ${file%.py} "* ]] || others+=("${file%.py}"); done
 "$tf2/python" -W ignore -m unittest -v "${others[@]}"
 "$tf2/python" -W ignore -m unittest -v "${eager[@]}"
@@ -18,4 +18,4 @@ if ((status == 3)) && [[ ${CI-} != true ]]; then
     exit
 fi
 ((status == 0))
-"$tf1/python" -W ignore -m unittest -v test_model test_rename
+"$tf1/python" -W ignore -m unittest -v test_model test_rename test_run

@@ -28,6 +28,5 @@ OP_FAMILY(SOURCE_OPS) = {
     &op_const,
     &op_placeholder,
     &op_placeholder_with_default,
-    OP("PlaceholderV2", .outputs = {{"output", "dtype"}}, .role = OP_PLACEHOLDER),
     NULL,
 };

@@ -77,10 +77,6 @@ static int64_t sign_of_integer(int64_t x) {
     return (x > 0) - (x < 0);
 }
 
-static int64_t unchanged(int64_t x) {
-    return x;
-}
-
 static int cast_cpu(struct op_call *call) {
     const struct tensor *x = call->in[0];
     enum dtype dtype = (enum dtype)node_integer(call->node, "DstT", ATTR_DTYPE, DTYPE_INVALID);
@@ -116,7 +112,7 @@ OP_FAMILY(UNARY_OPS) = {
     OP("Abs", SIGNATURE, UNARY_RULE(fabs, magnitude)),
     OP("Sign", SIGNATURE, UNARY_RULE(sign, sign_of_integer)),
     OP("Ceil", SIGNATURE, UNARY_RULE(ceil)),
-    OP("Round", SIGNATURE, UNARY_RULE(nearbyint, unchanged)),
+    OP("Round", SIGNATURE, UNARY_RULE(nearbyint)),
     OP("Rint", SIGNATURE, UNARY_RULE(nearbyint)),
     OP("Reciprocal", SIGNATURE, UNARY_RULE(reciprocal)),
     OP("Inv", SIGNATURE, UNARY_RULE(reciprocal)),
