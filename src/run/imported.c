@@ -118,7 +118,7 @@ int imported_open(struct imported *model, const struct import_request *request, 
                        "the graph in '%s' is empty", model->meta.origin);
     if (rc == 0 &&
         (meta_graph_import(&model->meta, &model->graph, err) < 0 ||
-         variable_list_read(&model->variables, &model->meta, &model->graph, err) < 0 ||
+         graph_variables_read(&model->variables, &model->meta, &model->graph, err) < 0 ||
          serving_read(&model->meta, &model->serving, err) < 0 || choose_signature(model, request->signature, err) < 0))
         rc = -1;
     const char *source = request->checkpoint ? request->checkpoint : prefix;
@@ -203,7 +203,7 @@ int imported_devices(const struct imported *model, struct names *devices, struct
 
 void imported_release(struct imported *model) {
     checkpoint_close(&model->checkpoint);
-    variable_list_release(&model->variables);
+    graph_variables_release(&model->variables);
     graph_release(&model->graph);
     meta_graph_release(&model->meta);
     free(model->directory);

@@ -4,8 +4,8 @@
 #define GAE_RUN_IMPORTED_H
 
 #include "tfio/checkpoint.h"
+#include "tfio/graph_variables.h"
 #include "tfio/saved_model.h"
-#include "tfio/variable_list.h"
 
 struct import_request {
     const char *model;
@@ -17,7 +17,7 @@ struct import_request {
 struct imported {
     struct meta_graph meta;
     struct graph graph;
-    struct variable_list variables;
+    struct graph_variables variables;
     struct serving serving;
     const struct signature *signature; /* the one asked for, or NULL */
     char *directory;                   /* of a SavedModel, or NULL */

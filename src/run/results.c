@@ -22,10 +22,10 @@ static int expect_items(struct result *result, enum dtype dtype, const struct sh
                      "'%s' changes its shape from step to step, so its values cannot be joined", result->name);
 }
 
-static int add_batch(struct result *result, const struct tensor *value, const struct inputs *inputs, int64_t step,
+static int add_batch(struct result *result, const struct tensor *value, const struct feeder *feeder, int64_t step,
                      struct error *err) {
     size_t count;
-    const int32_t *rows = inputs_batch_rows(inputs, &count);
+    const int32_t *rows = feeder_batch_rows(feeder, &count);
     if (value->shape.rank == 0 && tensor_is_real(value) && (step == 0 || result->weight > 0)) {
         if (tensor_copy(&result->value, value, err) < 0)
             return -1;
@@ -40,17 +40,17 @@ static int add_batch(struct result *result, const struct tensor *value, const st
                          dtype_name(value->dtype), shape_format(&value->shape).text, count);
     struct shape row = shape_without_axis(&value->shape, 0);
     size_t bytes = tensor_bytes(value) / count;
-    if (expect_items(result, value->dtype, &row, (int64_t)inputs->rows, step, err) < 0)
+    if (expect_items(result, value->dtype, &row, (int64_t)feeder->rows, step, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
         memcpy(result->value.u8 + (size_t)rows[i] * bytes, value->u8 + i * bytes, bytes);
     return 0;
 }
 
-int result_add(struct result *result, const struct tensor *value, const struct inputs *inputs, int64_t step,
+int result_add(struct result *result, const struct tensor *value, const struct feeder *feeder, int64_t step,
                int64_t steps, struct error *err) {
     if (result->gathering == GATHER_BATCHES)
-        return add_batch(result, value, inputs, step, err);
+        return add_batch(result, value, feeder, step, err);
     if (result->gathering == GATHER_LAST)
         return step == steps - 1 ? tensor_copy(&result->value, value, err) : 0;
     if (expect_items(result, value->dtype, &value->shape, steps, step, err) < 0)

@@ -2,7 +2,7 @@
 #ifndef GAE_RUN_RESULTS_H
 #define GAE_RUN_RESULTS_H
 
-#include "run/inputs.h"
+#include "run/feeder.h"
 
 enum gathering {
     GATHER_LAST,
@@ -21,7 +21,7 @@ struct result {
 };
 
 /* `step` counts from 0 to below `steps`. */
-int result_add(struct result *result, const struct tensor *value, const struct inputs *inputs, int64_t step,
+int result_add(struct result *result, const struct tensor *value, const struct feeder *feeder, int64_t step,
                int64_t steps, struct error *err);
 /* As one JSON object, or as text; a single fetch is then its bare value. */
 int results_print(const struct result *results, size_t count, bool json, struct error *err);

@@ -149,15 +149,15 @@ static int explain_run(const struct runner *r) {
 
 /* Without a target, batches are only a way to get through the rows: a fetch that depends on them is put together. */
 static int choose_gathering(struct runner *r) {
-    if (r->request->all_steps || r->target_count || !r->inputs.batch_size || r->goal < (int64_t)r->inputs.batches)
+    if (r->request->all_steps || r->target_count || !r->feeder.batch_size || r->goal < (int64_t)r->feeder.batches)
         return 0;
     for (struct result *result = r->results; result < r->results + r->result_count; result++) {
         bool *before = graph_ancestors(&r->model.graph, &result->port.node, 1, r->err);
         if (!before)
             return -1;
-        for (size_t i = 0; i < r->inputs.count; i++)
-            if (r->inputs.items[i].in_batches && before[r->inputs.items[i].port.node] &&
-                (r->inputs.batches > 1 || r->inputs.request->shuffle))
+        for (size_t i = 0; i < r->feeder.count; i++)
+            if (r->feeder.items[i].in_batches && before[r->feeder.items[i].port.node] &&
+                (r->feeder.batches > 1 || r->feeder.request->shuffle))
                 result->gathering = GATHER_BATCHES;
         free(before);
     }
@@ -166,7 +166,7 @@ static int choose_gathering(struct runner *r) {
 
 static int64_t find_goal(const struct runner *r) {
     const struct run_request *request = r->request;
-    int64_t by_epochs = MAX(request->epochs, 1) * (int64_t)r->inputs.batches;
+    int64_t by_epochs = MAX(request->epochs, 1) * (int64_t)r->feeder.batches;
     return request->steps < 0 ? by_epochs : request->epochs ? MIN(request->steps, by_epochs) : request->steps;
 }
 
@@ -175,7 +175,7 @@ static int start(struct runner *r) {
     if (note_devices(r) < 0 || device_open_session(&request->device, &r->model.graph, &r->session, r->err) < 0)
         return -1;
     r->session.seed = (uint64_t)request->seed;
-    if (inputs_open(&r->inputs, &request->inputs, &r->model, r->target_count > 0, &r->session, r->err) < 0)
+    if (feeder_open(&r->feeder, &request->inputs, &r->model, r->target_count > 0, &r->session, r->err) < 0)
         return -1;
     r->goal = find_goal(r);
     if (!(r->plan = plan_create(
@@ -193,7 +193,7 @@ static int start(struct runner *r) {
 static int take_results(struct runner *r, int64_t step, int64_t steps) {
     size_t fetch = 0;
     for (struct result *result = r->results; result < r->results + r->result_count; result++)
-        if (result->has_value && result_add(result, plan_result(r->plan, fetch++), &r->inputs, step, steps, r->err) < 0)
+        if (result->has_value && result_add(result, plan_result(r->plan, fetch++), &r->feeder, step, steps, r->err) < 0)
             return -1;
     return 0;
 }
@@ -217,7 +217,7 @@ static int run_steps(struct runner *r) {
     int rc = 0;
     plan_set_runs(r->plan, (uint64_t)first);
     while (rc == 0 && r->step < r->goal) {
-        if ((rc = inputs_feed(&r->inputs, r->step, &r->session, r->err)) < 0 ||
+        if ((rc = feeder_feed(&r->feeder, r->step, &r->session, r->err)) < 0 ||
             (rc = plan_run(r->plan, r->err) < 0 ? explain_run(r) : 0) < 0 ||
             (rc = take_results(r, r->step - first, r->goal - first)) < 0)
             break;
@@ -296,7 +296,7 @@ int run_model(const struct run_request *request, struct error *err) {
         tensor_release(&r.results[i].value);
     plan_free(r.plan);
     session_release(&r.session);
-    inputs_release(&r.inputs);
+    feeder_release(&r.feeder);
     resume_point_release(&r.resumed);
     store_close(&r.store);
     imported_release(&r.model);

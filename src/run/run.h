@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "run/inputs.h"
+#include "run/feeder.h"
 #include "runtime/device.h"
 #include "train/save_policy.h"
 

@@ -12,7 +12,7 @@ struct runner {
     struct error *err;
     struct imported model;
     struct session session;
-    struct inputs inputs;
+    struct feeder feeder;
     struct arena strings;
 
     struct result *results;

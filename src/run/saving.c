@@ -22,7 +22,7 @@ static int find_identity(struct runner *r) {
     struct digest_text start = {""};
     struct buffer graph = {0};
     int rc =
-        message_pack(model->meta.message->graph, &graph, r->err) < 0 || inputs_digest(&r->inputs, &digest, r->err) < 0
+        message_pack(model->meta.message->graph, &graph, r->err) < 0 || feeder_digest(&r->feeder, &digest, r->err) < 0
             ? -1
             : 0;
     /* A MODEL that is the directory itself moves on with the run. */
@@ -81,7 +81,7 @@ int saving_open(struct runner *r) {
 }
 
 static int collect(struct runner *r, struct state_values *state) {
-    const struct variable_list *list = &r->model.variables;
+    const struct graph_variables *list = &r->model.variables;
     if (state_collect(&r->model, &r->session, state, r->err) < 0)
         return -1;
     for (const struct listed_variable *v = list->items; v < list->items + list->count; v++)

@@ -86,7 +86,7 @@ static int run_targets(const struct loader *l, const int32_t *targets, size_t co
 
 /* One whose initial value needs another variable comes after it in the graph, and may need it restored. */
 static int initialise(const struct loader *l, const bool *fresh) {
-    const struct variable_list *list = &l->model->variables;
+    const struct graph_variables *list = &l->model->variables;
     struct names started = {0};
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < list->count; i++) {
@@ -113,7 +113,7 @@ static int initialise(const struct loader *l, const bool *fresh) {
 /* A variable that the saver leaves out may be the graph's own to set; if not, reading it will say so. */
 static int load_variables(const struct loader *l, const bool *for_init_op, bool *fresh) {
     const struct state_request *request = l->request;
-    const struct variable_list *list = &l->model->variables;
+    const struct graph_variables *list = &l->model->variables;
     struct names absent = {0};
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < list->count; i++) {
@@ -212,7 +212,7 @@ static int collect(struct state_values *values, const struct listed_variable *va
 
 int state_collect(const struct imported *model, const struct session *session, struct state_values *values,
                   struct error *err) {
-    const struct variable_list *list = &model->variables;
+    const struct graph_variables *list = &model->variables;
     *values = (struct state_values){.values = alloc_array(list->count, sizeof *values->values, err)};
     struct listed_variable *sorted = values->values ? alloc_copy(list->items, list->count, sizeof *sorted, err) : NULL;
     if (!sorted)

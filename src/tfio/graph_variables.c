@@ -1,4 +1,4 @@
-#include "tfio/variable_list.h"
+#include "tfio/graph_variables.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 enum { DEEPEST_RESTORE = 8, MOST_RESTORE_CALLS = 4096, LONGEST_DETOUR = 16 };
 
 struct survey {
-    struct variable_list *list;
+    struct graph_variables *list;
     const struct graph *top;
     const char *origin;
     struct listed_variable **by_node;
@@ -178,13 +178,13 @@ static int add_variable(struct survey *survey, int32_t number) {
     return 0;
 }
 
-int variable_list_read(struct variable_list *list, struct meta_graph *meta, const struct graph *graph,
-                       struct error *err) {
+int graph_variables_read(struct graph_variables *list, struct meta_graph *meta, const struct graph *graph,
+                         struct error *err) {
     static const char *const COLLECTIONS[] = {"variables", "trainable_variables", "local_variables"};
     size_t count = 0;
     for (size_t n = 0; n < graph->names.count; n++)
         count += op_is_variable(graph->nodes[n].op);
-    *list = (struct variable_list){alloc_array(count, sizeof *list->items, err)};
+    *list = (struct graph_variables){alloc_array(count, sizeof *list->items, err)};
     struct survey survey = {list, graph, meta->origin, alloc_array(graph->names.count, sizeof(void *), err),
                             .err = err};
     int rc = list->items && survey.by_node ? 0 : -1;
@@ -197,7 +197,7 @@ int variable_list_read(struct variable_list *list, struct meta_graph *meta, cons
     return rc;
 }
 
-void variable_list_release(struct variable_list *list) {
+void graph_variables_release(struct graph_variables *list) {
     free(list->items);
-    *list = (struct variable_list){0};
+    *list = (struct graph_variables){0};
 }

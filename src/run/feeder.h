@@ -1,6 +1,6 @@
 /* The feeds of a run, whole or in batches of rows. */
-#ifndef GAE_RUN_INPUTS_H
-#define GAE_RUN_INPUTS_H
+#ifndef GAE_RUN_FEEDER_H
+#define GAE_RUN_FEEDER_H
 
 #include "base/cli.h"
 #include "base/digest.h"
@@ -23,7 +23,7 @@ struct input {
 };
 
 /* Must not move, and must outlive the session's runs. A zeroed value is safe to release. */
-struct inputs {
+struct feeder {
     const struct input_request *request;
     struct input *items;
     size_t count;
@@ -36,13 +36,13 @@ struct inputs {
 };
 
 /* Read the values, and feed the first batch. A last batch that the graph cannot take is left out if `training`. */
-int inputs_open(struct inputs *inputs, const struct input_request *request, const struct imported *model, bool training,
+int feeder_open(struct feeder *feeder, const struct input_request *request, const struct imported *model, bool training,
                 struct session *session, struct error *err);
 /* Feed the batch of a step, counted from 0. It depends on the step and the session's seed alone. */
-int inputs_feed(struct inputs *inputs, int64_t step, struct session *session, struct error *err);
+int feeder_feed(struct feeder *feeder, int64_t step, struct session *session, struct error *err);
 /* The rows of the batch last fed. */
-const int32_t *inputs_batch_rows(const struct inputs *inputs, size_t *count);
-int inputs_digest(const struct inputs *inputs, struct digest *digest, struct error *err);
-void inputs_release(struct inputs *inputs);
+const int32_t *feeder_batch_rows(const struct feeder *feeder, size_t *count);
+int feeder_digest(const struct feeder *feeder, struct digest *digest, struct error *err);
+void feeder_release(struct feeder *feeder);
 
 #endif

@@ -1,6 +1,6 @@
 /* The variables of any TensorFlow graph, and what its saver and its collections say of them. */
-#ifndef GAE_TFIO_VARIABLE_LIST_H
-#define GAE_TFIO_VARIABLE_LIST_H
+#ifndef GAE_TFIO_GRAPH_VARIABLES_H
+#define GAE_TFIO_GRAPH_VARIABLES_H
 
 #include "tfio/meta_graph.h"
 #include "tfio/slice.h"
@@ -19,14 +19,14 @@ struct listed_variable {
 };
 
 /* Borrows from the graph. A zeroed list is empty. */
-struct variable_list {
+struct graph_variables {
     struct listed_variable *items;
     size_t count;
     bool reads_only_v1; /* the saver predates V2 checkpoints */
 };
 
-int variable_list_read(struct variable_list *list, struct meta_graph *meta, const struct graph *graph,
-                       struct error *err);
-void variable_list_release(struct variable_list *list);
+int graph_variables_read(struct graph_variables *list, struct meta_graph *meta, const struct graph *graph,
+                         struct error *err);
+void graph_variables_release(struct graph_variables *list);
 
 #endif

@@ -1,4 +1,4 @@
-#include "run/inputs.h"
+#include "run/feeder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,19 +10,19 @@
 #include "model/description.h"
 #include "run/feed_value.h"
 
-static int read_input(struct inputs *inputs, const struct imported *model, const char *text, struct error *err) {
+static int read_input(struct feeder *feeder, const struct imported *model, const char *text, struct error *err) {
     const char *equals = strchr(text, '=');
-    struct input *input = &inputs->items[inputs->count++];
+    struct input *input = &feeder->items[feeder->count++];
     input->from_file = equals[1] == '@';
-    if (!(input->name = arena_text(&inputs->strings, text, (size_t)(equals - text), err)) ||
+    if (!(input->name = arena_text(&feeder->strings, text, (size_t)(equals - text), err)) ||
         imported_find(model, input->name, USE_FEED, &input->port, err) < 0)
         return -1;
-    for (const struct input *other = inputs->items; other < input; other++)
+    for (const struct input *other = feeder->items; other < input; other++)
         if (other->port.node == input->port.node && other->port.output == input->port.output)
             return error_set(err, "leave one of them out", "the feeds '%s' and '%s' are for the same tensor",
                              other->name, input->name);
     struct feed_type type = {imported_dtype(model, input->port), graph_port_shape(&model->graph, input->port)};
-    return feed_value_read(equals + 1, &type, &inputs->strings, &input->value, err) < 0
+    return feed_value_read(equals + 1, &type, &feeder->strings, &input->value, err) < 0
                ? error_wrap(err, "feed '%s'", input->name)
                : 0;
 }
@@ -33,26 +33,26 @@ static int64_t declared_rows(const struct imported *model, const struct input *i
 }
 
 /* One whose placeholder fixes its rows, such as an adjacency matrix, is fed whole. */
-static bool has_rows(const struct inputs *inputs, const struct imported *model, const struct input *input) {
+static bool has_rows(const struct feeder *feeder, const struct imported *model, const struct input *input) {
     return input->value.shape.rank > 0 && (declared_rows(model, input) != input->value.shape.dims[0] ||
-                                           (size_t)input->value.shape.dims[0] == inputs->batch_size);
+                                           (size_t)input->value.shape.dims[0] == feeder->batch_size);
 }
 
 /* Files set the number of rows. A literal beside them with another number is a setting, such as weights of classes. */
-static int choose_batched(struct inputs *inputs, const struct imported *model, struct error *err) {
+static int choose_batched(struct feeder *feeder, const struct imported *model, struct error *err) {
     const struct input *leader = NULL;
-    for (const struct input *input = inputs->items; input < inputs->items + inputs->count; input++)
-        if (has_rows(inputs, model, input) && (!leader || (input->from_file && !leader->from_file)))
+    for (const struct input *input = feeder->items; input < feeder->items + feeder->count; input++)
+        if (has_rows(feeder, model, input) && (!leader || (input->from_file && !leader->from_file)))
             leader = input;
     if (!leader || !leader->value.shape.dims[0] || leader->value.shape.dims[0] > INT32_MAX)
         return error_set(err,
                          "feed a table or an array with a row for each example, to a tensor whose first axis is free",
                          "no feed has from 1 to %d rows to cut into batches", INT32_MAX);
-    inputs->rows = (size_t)leader->value.shape.dims[0];
-    for (struct input *input = inputs->items; input < inputs->items + inputs->count; input++) {
-        if (!has_rows(inputs, model, input))
+    feeder->rows = (size_t)leader->value.shape.dims[0];
+    for (struct input *input = feeder->items; input < feeder->items + feeder->count; input++) {
+        if (!has_rows(feeder, model, input))
             continue;
-        input->in_batches = (size_t)input->value.shape.dims[0] == inputs->rows;
+        input->in_batches = (size_t)input->value.shape.dims[0] == feeder->rows;
         if (!input->in_batches && input->from_file == leader->from_file)
             return error_set(err, "batches take the same rows of each, so give them equally many",
                              "the feed '%s' has shape %s, but '%s' has %s", leader->name,
@@ -62,27 +62,27 @@ static int choose_batched(struct inputs *inputs, const struct imported *model, s
     return 0;
 }
 
-static int plan_batches(struct inputs *inputs, const struct imported *model, bool training, struct error *err) {
-    inputs->batch_size = (size_t)inputs->request->batch_size;
-    if (choose_batched(inputs, model, err) < 0)
+static int plan_batches(struct feeder *feeder, const struct imported *model, bool training, struct error *err) {
+    feeder->batch_size = (size_t)feeder->request->batch_size;
+    if (choose_batched(feeder, model, err) < 0)
         return -1;
-    if (!inputs->batch_size)
-        inputs->batch_size = inputs->rows;
-    size_t rest = inputs->rows % inputs->batch_size;
-    inputs->batches = inputs->rows / inputs->batch_size + (rest > 0);
-    for (const struct input *input = inputs->items; rest && input < inputs->items + inputs->count; input++) {
-        if (!input->in_batches || (size_t)declared_rows(model, input) != inputs->batch_size)
+    if (!feeder->batch_size)
+        feeder->batch_size = feeder->rows;
+    size_t rest = feeder->rows % feeder->batch_size;
+    feeder->batches = feeder->rows / feeder->batch_size + (rest > 0);
+    for (const struct input *input = feeder->items; rest && input < feeder->items + feeder->count; input++) {
+        if (!input->in_batches || (size_t)declared_rows(model, input) != feeder->batch_size)
             continue;
-        if (!training || inputs->batches == 1)
+        if (!training || feeder->batches == 1)
             return error_set(err, "pad the feeds to a multiple of the batch size",
                              "'%s' takes exactly %zu rows, so the last %zu of %zu cannot be fed", input->name,
-                             inputs->batch_size, rest, inputs->rows);
-        notice("'%s' takes exactly %zu rows, so each epoch leaves out %zu of %zu", input->name, inputs->batch_size,
-               rest, inputs->rows);
-        inputs->batches--;
+                             feeder->batch_size, rest, feeder->rows);
+        notice("'%s' takes exactly %zu rows, so each epoch leaves out %zu of %zu", input->name, feeder->batch_size,
+               rest, feeder->rows);
+        feeder->batches--;
         break;
     }
-    return (inputs->order = alloc_array(inputs->rows, sizeof *inputs->order, err)) ? 0 : -1;
+    return (feeder->order = alloc_array(feeder->rows, sizeof *feeder->order, err)) ? 0 : -1;
 }
 
 static int feed(const struct input *input, const struct tensor *value, struct session *session, struct error *err) {
@@ -100,14 +100,14 @@ static int feed(const struct input *input, const struct tensor *value, struct se
                  : "give a value of that shape, where ? is any length; @FILE:1-4 takes some of a table's columns");
 }
 
-static int bind_dataset(struct inputs *inputs, const struct imported *model, struct session *session,
+static int bind_dataset(struct feeder *feeder, const struct imported *model, struct session *session,
                         struct error *err) {
-    const struct input_request *request = inputs->request;
+    const struct input_request *request = feeder->request;
     struct description description = {0};
     struct alignment alignment = {0};
-    if (dataset_read(&inputs->dataset, request->data, err) < 0)
+    if (dataset_read(&feeder->dataset, request->data, err) < 0)
         return -1;
-    struct feature_space given = dataset_feature_space(&inputs->dataset);
+    struct feature_space given = dataset_feature_space(&feeder->dataset);
     bool is_ours = description_present(&model->meta);
     const struct feature_space *known = is_ours ? &description.features : &given;
     int rc = is_ours && description_read(&model->meta, &description, err) < 0
@@ -115,8 +115,8 @@ static int bind_dataset(struct inputs *inputs, const struct imported *model, str
                  : alignment_find(known, &given, false, &alignment, err);
     if (rc == 0)
         alignment_report(&alignment, known, &given, "are left out");
-    if (rc < 0 || feeds_bind_features(&inputs->sparse, &inputs->dataset, &alignment, known->width, session, err) < 0 ||
-        feeds_bind_edges(&inputs->sparse, &inputs->dataset, request->all_edges ? ALL_EDGES : TRAINING_EDGES, session,
+    if (rc < 0 || feeds_bind_features(&feeder->sparse, &feeder->dataset, &alignment, known->width, session, err) < 0 ||
+        feeds_bind_edges(&feeder->sparse, &feeder->dataset, request->all_edges ? ALL_EDGES : TRAINING_EDGES, session,
                          err) < 0) {
         rc = error_wrap(err, "'%s' does not suit '%s'", model->meta.origin, request->data);
         error_replace_hint(err, "--data is for a GAE of these features, with the feeds features/, adj/ and adj_orig/; "
@@ -127,51 +127,51 @@ static int bind_dataset(struct inputs *inputs, const struct imported *model, str
     return rc;
 }
 
-int inputs_open(struct inputs *inputs, const struct input_request *request, const struct imported *model, bool training,
+int feeder_open(struct feeder *feeder, const struct input_request *request, const struct imported *model, bool training,
                 struct session *session, struct error *err) {
-    *inputs = (struct inputs){request, alloc_array(request->feeds.count, sizeof *inputs->items, err), .batches = 1,
+    *feeder = (struct feeder){request, alloc_array(request->feeds.count, sizeof *feeder->items, err), .batches = 1,
                               .epoch = -1, .fed_step = -1};
-    if (!inputs->items || (request->data && bind_dataset(inputs, model, session, err) < 0))
+    if (!feeder->items || (request->data && bind_dataset(feeder, model, session, err) < 0))
         return -1;
     for (size_t i = 0; i < request->feeds.count; i++)
-        if (read_input(inputs, model, request->feeds.items[i].value, err) < 0)
+        if (read_input(feeder, model, request->feeds.items[i].value, err) < 0)
             return -1;
-    if ((request->batch_size || request->shuffle) && plan_batches(inputs, model, training, err) < 0)
+    if ((request->batch_size || request->shuffle) && plan_batches(feeder, model, training, err) < 0)
         return -1;
-    for (const struct input *input = inputs->items; input < inputs->items + inputs->count; input++)
+    for (const struct input *input = feeder->items; input < feeder->items + feeder->count; input++)
         if (!input->in_batches && feed(input, &input->value, session, err) < 0)
             return -1;
-    return inputs_feed(inputs, 0, session, err);
+    return feeder_feed(feeder, 0, session, err);
 }
 
-const int32_t *inputs_batch_rows(const struct inputs *inputs, size_t *count) {
-    size_t first = (size_t)inputs->fed_step % inputs->batches * inputs->batch_size;
-    *count = MIN(inputs->batch_size, inputs->rows - first);
-    return inputs->order + first;
+const int32_t *feeder_batch_rows(const struct feeder *feeder, size_t *count) {
+    size_t first = (size_t)feeder->fed_step % feeder->batches * feeder->batch_size;
+    *count = MIN(feeder->batch_size, feeder->rows - first);
+    return feeder->order + first;
 }
 
-static void order_rows(struct inputs *inputs, int64_t epoch, uint64_t seed) {
+static void order_rows(struct feeder *feeder, int64_t epoch, uint64_t seed) {
     struct random random = random_start(hash_combine(seed, (uint64_t)epoch), "batches");
-    for (size_t i = 0; i < inputs->rows; i++)
-        inputs->order[i] = (int32_t)i;
-    if (inputs->request->shuffle)
-        random_shuffle(&random, inputs->order, inputs->rows);
-    inputs->epoch = epoch;
+    for (size_t i = 0; i < feeder->rows; i++)
+        feeder->order[i] = (int32_t)i;
+    if (feeder->request->shuffle)
+        random_shuffle(&random, feeder->order, feeder->rows);
+    feeder->epoch = epoch;
 }
 
-int inputs_feed(struct inputs *inputs, int64_t step, struct session *session, struct error *err) {
-    if (!inputs->batch_size || step == inputs->fed_step)
+int feeder_feed(struct feeder *feeder, int64_t step, struct session *session, struct error *err) {
+    if (!feeder->batch_size || step == feeder->fed_step)
         return 0;
-    if (step / (int64_t)inputs->batches != inputs->epoch)
-        order_rows(inputs, step / (int64_t)inputs->batches, session->seed);
-    inputs->fed_step = step;
+    if (step / (int64_t)feeder->batches != feeder->epoch)
+        order_rows(feeder, step / (int64_t)feeder->batches, session->seed);
+    feeder->fed_step = step;
     size_t count;
-    const int32_t *rows = inputs_batch_rows(inputs, &count);
-    for (struct input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+    const int32_t *rows = feeder_batch_rows(feeder, &count);
+    for (struct input *input = feeder->items; input < feeder->items + feeder->count; input++) {
         if (!input->in_batches)
             continue;
         struct shape shape = input->value.shape;
-        size_t bytes = tensor_bytes(&input->value) / inputs->rows;
+        size_t bytes = tensor_bytes(&input->value) / feeder->rows;
         shape.dims[0] = (int64_t)count;
         if (tensor_resize(&input->batch, input->value.dtype, shape, err) < 0)
             return -1;
@@ -188,15 +188,15 @@ static int compare_ports(const void *a, const void *b) {
     return x.node != y.node ? x.node - y.node : x.output - y.output;
 }
 
-int inputs_digest(const struct inputs *inputs, struct digest *digest, struct error *err) {
-    const struct input_request *request = inputs->request;
-    struct input *sorted = alloc_copy(inputs->items, inputs->count, sizeof *sorted, err);
+int feeder_digest(const struct feeder *feeder, struct digest *digest, struct error *err) {
+    const struct input_request *request = feeder->request;
+    struct input *sorted = alloc_copy(feeder->items, feeder->count, sizeof *sorted, err);
     if (!sorted)
         return -1;
-    qsort(sorted, inputs->count, sizeof *sorted, compare_ports);
+    qsort(sorted, feeder->count, sizeof *sorted, compare_ports);
     digest_add_array(digest, (int64_t[]){request->batch_size, request->shuffle, request->all_edges}, 3,
                      sizeof(int64_t));
-    for (const struct input *input = sorted; input < sorted + inputs->count; input++) {
+    for (const struct input *input = sorted; input < sorted + feeder->count; input++) {
         const struct tensor *value = &input->value;
         digest_add_array(digest, &input->port, 1, sizeof input->port);
         digest_add_array(digest, value->shape.dims, (size_t)value->shape.rank, sizeof *value->shape.dims);
@@ -209,15 +209,15 @@ int inputs_digest(const struct inputs *inputs, struct digest *digest, struct err
     return request->data ? digest_add_file(digest, request->data, err) : 0;
 }
 
-void inputs_release(struct inputs *inputs) {
-    for (size_t i = 0; i < inputs->count; i++) {
-        tensor_release(&inputs->items[i].value);
-        tensor_release(&inputs->items[i].batch);
+void feeder_release(struct feeder *feeder) {
+    for (size_t i = 0; i < feeder->count; i++) {
+        tensor_release(&feeder->items[i].value);
+        tensor_release(&feeder->items[i].batch);
     }
-    free(inputs->items);
-    free(inputs->order);
-    feeds_release(&inputs->sparse);
-    dataset_release(&inputs->dataset);
-    arena_release(&inputs->strings);
-    *inputs = (struct inputs){0};
+    free(feeder->items);
+    free(feeder->order);
+    feeds_release(&feeder->sparse);
+    dataset_release(&feeder->dataset);
+    arena_release(&feeder->strings);
+    *feeder = (struct feeder){0};
 }
