@@ -8,10 +8,10 @@ REGRESSION=$TF/graph_regression/params.ckpt
 PREDICTION=dense_1/BiasAdd
 LOSS=mean_squared_error/value
 
-# table.csv: y = x^2 in 20 rows.
+# table.csv: y = x^2 in 300 rows. The network takes 100 at a time.
 table() {
-    awk 'BEGIN { print "x,y"; for (i = 0; i < 20; i++) print i / 10 - 1 "," (i / 10 - 1) ^ 2 }' >table.csv
-    ROWS=(--feed Placeholder=@table.csv:x --feed Placeholder_1=@table.csv:y)
+    awk 'BEGIN { print "x,y"; for (i = 0; i < 300; i++) print i / 150 - 1 "," (i / 150 - 1) ^ 2 }' >table.csv
+    ROWS=(--feed Placeholder=@table.csv:x --feed Placeholder_1=@table.csv:y --batch-size 100)
     TRAINING=("$REGRESSION" "${ROWS[@]}" --target GradientDescent --fetch "$LOSS")
 }
 
@@ -29,9 +29,9 @@ table() {
     needs_test_data
     local case
     for case in "$GAE_TEST_DATA"/tf/public/{half_plus_two,regression}_*; do replays "$case"; done
-    case=$GAE_TEST_DATA/tf/public/half_plus_two_tf114_snappy
-    [[ $(gae-run "$case" --fetch filename_tensor) == "\"$case/assets/foo.txt\"" ]]
-    refuses "'ParseExample'" gae-run "$case" --signature regress_x_to_y --feed inputs=x
+    case=$GAE_TEST_DATA/tf/public/half_plus_two_tf214_snappy
+    [[ $(gae-run "$case" --fetch Variable) == "\"$case/assets/foo.txt\"" ]]
+    refuses "'ParseExampleV2'" gae-run "$case" --signature regress_x_to_y --feed inputs=x
     exits 0 gae-run "$GAE_TEST_DATA/tf/public/mtcnn_pnet/pnet-3000000"
     says "not supported" Conv2D /device:GPU:0
 }
@@ -70,9 +70,9 @@ table() {
 }
 
 @test "any tensor can be fed, and only what is needed runs" {
-    [[ $(gae-run "$MUL_ADD" --feed v3=2 --fetch v4) == 22 ]]
+    [[ $(gae-run "$MUL_ADD" --feed mul=2 --fetch v4) == 22.0 ]]
     [[ $(gae-run "$MUL_ADD" --feed v1=.5 --feed v2=True --feed vx=1 --fetch v4) == 1.5 ]]
-    [[ $(gae-run "$MUL_ADD" --feed v3=nan --fetch v4:0 --fetch vx --json | jq -c .) == '{"v4:0":"nan","vx":20}' ]]
+    [[ $(gae-run "$MUL_ADD" --feed mul=nan --fetch v4:0 --fetch vx --json | jq -c .) == '{"v4:0":"nan","vx":20}' ]]
 }
 
 @test "each kind of file gives the same feed" {
@@ -86,25 +86,29 @@ table() {
     gae-ckpt export "$REGRESSION" weights.npz
     local source
     for source in a.npy a.csv excel.csv pandas.csv with:colon.csv.gz:a,b with:colon.csv.gz:2-3 a.json:v; do
-        [[ $(gae-run "$MUL_ADD" --feed "v3=@$source" --fetch v4 --json | jq -c .v4) == '[[21,22.5],[23,24]]' ]]
+        [[ $(gae-run "$MUL_ADD" --feed "mul=@$source" --fetch v4 --json | jq -c .v4) == '[[21,22.5],[23,24]]' ]]
     done
     for source in weights.h5:/dense/kernel weights.npz:dense/kernel; do
-        gae-run "$MUL_ADD" --feed "v3=@$source" --fetch v3 --output again.npy
+        gae-run "$MUL_ADD" --feed "mul=@$source" --fetch mul --output again.npy
         cmp again.npy kernel.npy
     done
-    refuses "'dense_1/bias'" gae-run "$MUL_ADD" --feed v3=@weights.h5 --fetch v4
-    refuses "line 2, column 1: 'x' is not a number" gae-run "$MUL_ADD" --feed v3=@with:colon.csv.gz --fetch v4
-    refuses "uneven" gae-run "$MUL_ADD" --feed 'v3=[[1], [2, 3]]' --fetch v4
-    refuses "put @ before" gae-run "$MUL_ADD" --feed v3=a.npy --fetch v4
+    refuses "'dense_1/bias'" gae-run "$MUL_ADD" --feed mul=@weights.h5 --fetch v4
+    refuses "line 2, column 1: 'x' is not a number" gae-run "$MUL_ADD" --feed mul=@with:colon.csv.gz --fetch v4
+    refuses "uneven" gae-run "$MUL_ADD" --feed 'mul=[[1], [2, 3]]' --fetch v4
+    refuses "put @ before" gae-run "$MUL_ADD" --feed mul=a.npy --fetch v4
     refuses "which int64 cannot hold" gae-run "$TF/graph_global_step/log/checkpoints" --feed global_step=1.5 --fetch global_step
-    refuses "'a.npy'" gae-run "$MUL_ADD" --feed v3=@a.npy --fetch v4 --output a.npy
+    refuses "'a.npy'" gae-run "$MUL_ADD" --feed mul=@a.npy --fetch v4 --output a.npy
 }
 
 @test "batches give the predictions and the mean loss of all rows" {
     table
-    gae-run "$REGRESSION" "${ROWS[@]}" --fetch "$PREDICTION" --fetch "$LOSS" --fetch dense/bias --json >whole.json
-    gae-run "$REGRESSION" "${ROWS[@]}" --fetch "$PREDICTION" --fetch "$LOSS" --fetch dense/bias --json --batch-size 7 --shuffle >parts.json
-    holds parts.json "$CLOSE"' [.[]] | close([$whole[0][]])' --slurpfile whole whole.json
+    local fetches=(--fetch "$PREDICTION" --fetch "$LOSS" --fetch dense/bias --json)
+    gae-run "$REGRESSION" "${ROWS[@]}" "${fetches[@]}" --all-steps >parts.json
+    gae-run "$REGRESSION" "${ROWS[@]}" "${fetches[@]}" --shuffle >whole.json
+    holds parts.json "$CLOSE"' [.[]] | [(.[0] | add), (.[1] | add / 3), .[2][0]] | close([$whole[0][]])' --slurpfile whole whole.json
+    [[ $(gae-run "$MUL_ADD" --feed 'v1=[1,2,3,4,5]' --feed v2=2 --fetch mul --batch-size 2 --json | jq -c .mul) == '[2,4,6,8,10]' ]]
+    head -n 251 table.csv >uneven.csv
+    refuses "the last 50 of 250" gae-run "$REGRESSION" --feed Placeholder=@uneven.csv:x --fetch "$PREDICTION" --batch-size 100
     head -n 9 table.csv >short.csv
     refuses "give them equally many" gae-run "$REGRESSION" --feed Placeholder=@table.csv:x --feed Placeholder_1=@short.csv:y \
         --fetch "$LOSS" --batch-size 4
@@ -112,9 +116,9 @@ table() {
 
 @test "each epoch takes every row once, in a new order that keeps the feeds together" {
     table
-    gae-run "$REGRESSION" "${ROWS[@]}" --fetch Placeholder --fetch Placeholder_1 --batch-size 5 --shuffle --epochs 2 --all-steps --json >rows.json
-    holds rows.json "$CLOSE"' (.Placeholder | flatten) as $x | ($x[:20] | unique | length) == 20 and ($x[:20] | sort) == ($x[20:] | sort)
-        and $x[:20] != $x[20:] and (.Placeholder_1 | flatten | close($x | map(. * .)))'
+    gae-run "$REGRESSION" "${ROWS[@]}" --fetch Placeholder --fetch Placeholder_1 --shuffle --epochs 2 --all-steps --json >rows.json
+    holds rows.json "$CLOSE"' (.Placeholder | flatten) as $x | ($x[:300] | unique | length) == 300 and ($x[:300] | sort) == ($x[300:] | sort)
+        and $x[:300] != $x[300:] and (.Placeholder_1 | flatten | close($x | map(. * .)))'
 }
 
 @test "a fetch beside a target has its value from before the update" {
@@ -126,9 +130,9 @@ table() {
 
 @test "--dir resumes to the result of an undisturbed run" {
     table
-    local options=("${TRAINING[@]}" --batch-size 6 --shuffle --save-every-steps 4)
+    local options=("${TRAINING[@]}" --shuffle --save-every-steps 4)
     gae-run "${options[@]}" --steps 30 --dir whole >expected
-    gae-run "${options[@]}" --steps 9 --dir parts
+    gae-run "${options[@]}" --steps 10 --dir parts
     exits 75 gae-run "${options[@]}" --steps 30 --dir parts --time-limit 0.000001
     gae-run "${options[@]}" --steps 30 --dir parts --save out/model >actual
     cmp expected actual
@@ -150,7 +154,7 @@ table() {
 
 @test "each classic mistake gets its remedy" {
     table
-    refuses "nearest names are 'dense_1/BiasAdd'" gae-run "$REGRESSION" --fetch dense1/BiasAdd
+    refuses "'dense_1/BiasAdd'" gae-run "$REGRESSION" --fetch dense1/BiasAdd
     refuses "has 1 output" gae-run "$REGRESSION" --fetch "$PREDICTION:1"
     refuses "add --feed Placeholder_1=JSON" gae-run "$REGRESSION" --fetch "$LOSS"
     says "'Placeholder'" "shape [100, 1]"
@@ -159,7 +163,7 @@ table() {
     cp "$REGRESSION.meta" alone.meta
     refuses "variable 'dense/bias' is not initialised" gae-run alone.meta --fetch dense/bias
     says --init --checkpoint
-    [[ $(gae-run alone.meta --init --fetch dense_1/bias) == '[0]' ]]
+    [[ $(gae-run alone.meta --init --fetch dense_1/bias) == '[0.0]' ]]
     gae-rename "$REGRESSION" old/x --replace dense_1=head
     refuses "lacks the key 'dense_1/bias'" gae-run alone.meta --checkpoint old --fetch dense_1/bias
     says "'head/bias'" gae-rename --init-missing

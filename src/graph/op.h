@@ -54,6 +54,7 @@ enum op_role {
     OP_VARIABLE,
     OP_RESOURCE,
     OP_RESOURCE_READ,
+    OP_REFERENCE, /* passes a variable on as the variable it is */
     OP_CALL,
     OP_IF,
     OP_SWITCH,

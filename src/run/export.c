@@ -1,5 +1,6 @@
 #include "run/export.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/path.h"
@@ -19,7 +20,8 @@ struct exporter {
     struct model model, renewed;
     struct meta_graph serving;
     bool *kept;
-    struct staged_directory staged;
+    bool replaces;
+    struct staged_directory staged, replaced;
 };
 
 static bool belongs_to_saved_model(const char *entry) {
@@ -27,7 +29,7 @@ static bool belongs_to_saved_model(const char *entry) {
 }
 
 /* Only an export of ours is ever replaced: any other file would be left to contradict the new model. */
-static int check_destination(const struct exporter *e) {
+static int check_destination(struct exporter *e) {
     const char *directory = e->request->directory;
     struct names entries = {0};
     if (!path_exists(directory))
@@ -37,13 +39,14 @@ static int check_destination(const struct exporter *e) {
     char *home = path_directory(e->source.checkpoint.prefix, e->err),
          *variables = home ? path_join(directory, "variables", e->err) : NULL;
     int rc = variables ? path_list(directory, &entries, e->err) : -1;
+    e->replaces = rc == 0 && (path_exists(variables) || path_has_file(directory, "/" SAVED_MODEL_FILE));
     if (rc == 0 && path_same_file(home, variables))
         rc = error_set(e->err, "export to another directory", "'%s' is the source, which is never changed", directory);
     for (size_t i = 0; rc == 0 && i < entries.count; i++)
-        if (entries.items[i][0] != '.' && !belongs_to_saved_model(entries.items[i]))
+        if ((e->replaces || entries.items[i][0] != '.') && !belongs_to_saved_model(entries.items[i]))
             rc = error_set(e->err, "name a new or empty directory", "'%s' already holds '%s'", directory,
                            entries.items[i]);
-    if (rc == 0 && !e->request->force && (path_exists(variables) || path_has_file(directory, "/" SAVED_MODEL_FILE)))
+    if (rc == 0 && !e->request->force && e->replaces)
         rc = error_set(e->err, "choose another directory, or replace it with --force (with make: FORCE=1)",
                        "'%s' already holds a SavedModel", directory);
     names_release(&entries);
@@ -100,6 +103,30 @@ static int write_variables(struct exporter *e, const struct model *model) {
     return rc;
 }
 
+/* The old model is moved away whole, since not every file system can swap two directories. */
+static int publish(struct exporter *e) {
+    const char *directory = e->staged.path;
+    if (!e->replaces)
+        return staged_directory_commit(&e->staged, e->err);
+    if (staged_directory_open(&e->replaced, directory, e->err) < 0)
+        return -1;
+    if (rename(directory, e->replaced.temp_path) < 0)
+        return error_system(e->err, "cannot replace '%s'", directory);
+    int rc = staged_directory_commit(&e->staged, e->err);
+    if (rc < 0 && !path_exists(directory))
+        rename(e->replaced.temp_path, directory);
+    return rc;
+}
+
+/* staged_directory_release goes no deeper than one level. */
+static void discard(struct staged_directory *staged) {
+    struct error ignored;
+    struct staged_directory variables = {
+        .temp_path = staged->temp_path ? path_join(staged->temp_path, "variables", &ignored) : NULL};
+    staged_directory_release(&variables);
+    staged_directory_release(staged);
+}
+
 static int export(struct exporter *e) {
     const struct export_request *request = e->request;
     if (saved_model_parse_tags(request->tags ? request->tags : DEFAULT_TAG, &e->tags, e->err) < 0 ||
@@ -111,13 +138,14 @@ static int export(struct exporter *e) {
         staged_directory_open(&e->staged, request->directory, e->err) < 0 || write_variables(e, model) < 0 ||
         saved_model_write(&e->serving, &e->tags, e->staged.temp_path, e->err) < 0)
         return -1;
-    return staged_directory_commit(&e->staged, e->err);
+    return publish(e);
 }
 
 int export_saved_model(const struct export_request *request, struct error *err) {
     struct exporter e = {request, err};
     int rc = export(&e);
-    staged_directory_release(&e.staged);
+    discard(&e.staged);
+    discard(&e.replaced);
     meta_graph_release(&e.serving);
     model_release(&e.renewed);
     model_release(&e.model);

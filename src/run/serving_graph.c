@@ -94,13 +94,24 @@ static int add_signature(struct meta_graph *meta, struct builder *b, const char 
     return rc;
 }
 
+/* The target's feeds stay even if nothing needs them, so that what was fed in training can be fed here. */
+static bool *choose_nodes(const struct graph *graph, struct error *err) {
+    static const char *const ROOTS[] = {EMBEDDINGS_NODE, PAIR_SCORES_NODE, TARGET_FEED "/indices",
+                                        TARGET_FEED "/values", TARGET_FEED "/shape"};
+    int32_t roots[COUNT_OF(ROOTS)];
+    for (size_t i = 0; i < COUNT_OF(ROOTS); i++) {
+        struct port port;
+        if (graph_find_port(graph, ROOTS[i], &port, err) < 0)
+            return NULL;
+        roots[i] = port.node;
+    }
+    return graph_ancestors(graph, roots, COUNT_OF(ROOTS), err);
+}
+
 int serving_graph_build(const struct model *model, struct meta_graph *meta, bool **kept, struct error *err) {
     struct graph graph = {0};
-    struct port scores;
     *meta = (struct meta_graph){0};
-    *kept = graph_find_port(&model->graph, PAIR_SCORES_NODE, &scores, err) < 0
-                ? NULL
-                : graph_ancestors(&model->graph, (int32_t[]){model->embeddings.node, scores.node}, 2, err);
+    *kept = choose_nodes(&model->graph, err);
     struct pruning p = {model, *kept, {&graph, err, .failed = !*kept}};
     struct builder *b = &p.builder;
     p.moved = build_array(b, model->graph.names.count, sizeof *p.moved);
@@ -109,6 +120,7 @@ int serving_graph_build(const struct model *model, struct meta_graph *meta, bool
     b->failed = b->failed || copy_nodes(&p) < 0;
     saver_build(b, p.variables, p.variable_count);
     int rc = b->failed || meta_graph_export(meta, &graph, err) < 0 ||
+                     description_write(meta, &model->description, err) < 0 ||
                      saver_describe(meta, &graph, p.variables, p.variable_count, err) < 0 ||
                      add_signature(meta, b, DEFAULT_SIGNATURE, (struct aliased){EMBEDDINGS_NODE, EMBEDDINGS_NODE}) < 0
                  ? -1

@@ -48,8 +48,8 @@ static void connect_controls(struct step *step, const struct step_spec *spec) {
 static void describe_outputs(struct step *step) {
     const struct op_def *op = step->op;
     const struct value *first = step->node->input_count ? step->inputs[0].value : NULL;
-    step->aliases =
-        first && (op->role == OP_SWITCH || op->inputs[0].is_variable || (op == &op_identity && first->is_resource));
+    step->aliases = first && (op->role == OP_SWITCH || op->role == OP_REFERENCE || op->inputs[0].is_variable ||
+                              (op == &op_identity && first->is_resource));
     for (size_t i = 0; i < step->output_count; i++) {
         struct value *value = &step->outputs[i];
         *value = step->aliases ? *first : (struct value){&step->out[i], step->node->name, value};

@@ -500,6 +500,15 @@ def _(op, r):
     return raw.Merge(inputs=[left + 1, -right])
 
 
+@case("RefIdentity RefMerge")
+def _(op, r):
+    start, change = alike(r, 2)
+    reference = raw.RefIdentity(input=r.variable(start, False)._ref())
+    if op == "RefIdentity":
+        return tf.identity(raw.AssignAdd(ref=reference, value=change))
+    return tf.identity(raw.RefMerge(inputs=list(raw.RefSwitch(data=reference, pred=r.flag())))[0])
+
+
 @case("If StatelessIf OptionalFromValue OptionalGetValue OptionalNone")
 def _(op, r):
     start = r.any(types=REALS)

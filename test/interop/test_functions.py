@@ -37,7 +37,9 @@ class Functions(InScratch):
         @tf.function(input_signature=[tf.TensorSpec([None, 4], name="x"), tf.TensorSpec([None], tf.int64, name="y")])
         def train(x, y):
             with tf.GradientTape() as tape:
-                loss = tf.reduce_mean(tf.keras.losses.sparse_categorical_crossentropy(y, network(x, training=True), True))
+                loss = tf.reduce_mean(
+                    tf.keras.losses.sparse_categorical_crossentropy(y, network(x, training=True), True)
+                )
             optimizer.apply(tape.gradient(loss, network.trainable_variables), network.trainable_variables)
             return {"loss": loss}
 

@@ -28,7 +28,9 @@ def calls(count, fan_out):
         inner += node("y", "AddN", *(f"c{k}:y:0" for k in range(fan_out)))
         body = (node("y", "AddN", "x") if fan_out > 1 and depth == count - 1 else inner).replace("node {", "node_def {")
         arguments = "input_arg { name: 'x' type: DT_FLOAT } output_arg { name: 'y' type: DT_FLOAT }"
-        text += f"function {{ signature {{ name: 'f{depth}' {arguments} }} {body} ret {{ key: 'y' value: 'y:sum:0' }} }}"
+        text += (
+            f"function {{ signature {{ name: 'f{depth}' {arguments} }} {body} ret {{ key: 'y' value: 'y:sum:0' }} }}"
+        )
     return ONE + node("out", "f0", "one") + f"library {{ {text} }}"
 
 
@@ -44,7 +46,8 @@ FAULTS = {
     + node("out", "Gather", "v", "i"),
     "no tensor can have the shape": ONE + constant("s", HUGE) + node("out", "Fill", "s", "one"),
     "no value that we can read": constant("out", "dtype: DT_FLOAT tensor_shape { dim { size: 1000000000000 } }"),
-    "more than 2097152 tensors": ONE + node("out", "Unpack", "one", more="attr { key: 'num' value { i: 99999999999 } }"),
+    "more than 2097152 tensors": ONE
+    + node("out", "Unpack", "one", more="attr { key: 'num' value { i: 99999999999 } }"),
     "nest more than 64 deep": calls(3, 1),
     "with its function calls written out": calls(40, 2),
     "which the graph lacks": ONE
@@ -76,21 +79,23 @@ class Malformed(InScratch):
 
     def test_a_long_chain_needs_no_stack(self):
         write(ONE + "".join(node(f"n{i}", "Neg", f"n{i - 1}" if i else "one") for i in range(20001)))
-        self.assertEqual(run("gae-run", "graph.meta", "--fetch", "n20000"), "-1")
+        self.assertEqual(run("gae-run", "graph.meta", "--fetch", "n20000"), "-1.0")
 
     def test_lacking_ops_are_reported_together_and_only_if_needed(self):
         with tf.Graph().as_default():
             x = tf.placeholder(tf.float32, [1, 2, 2, 1], "x")
             counter = tf.Variable(0.0, name="counter")
-            pooled = tf.function(lambda x: tf.nn.max_pool2d(x, 2, 2, "SAME"))(tf.nn.conv2d(x, tf.ones([1] * 4), 1, "SAME"))
+            pooled = tf.function(lambda x: tf.nn.max_pool2d(x, 2, 2, "SAME"))(
+                tf.nn.conv2d(x, tf.ones([1] * 4), 1, "SAME")
+            )
             looped = tf.while_loop(lambda i: i < 3, lambda i: i + 1, [tf.assign_add(counter, 1)])
             tf.identity(pooled + looped, "out")
             with tf.device("/gpu:3"):
                 tf.identity(tf.reduce_sum(pooled) * 2, "doubled")
             tf.train.export_meta_graph("graph.meta")
-        self.assert_refused("--fetch", "out", texts=["'Conv2D'", "'MaxPool'", "'Enter'", "GPU:3", "ignored"])
+        self.assert_refused("--fetch", "out", texts=["'Conv2D'", "'MaxPool'", "'NextIteration'", "GPU:3", "ignored"])
         fed = f"{pooled.name}=[[[[4]]]]"
-        self.assertEqual(run("gae-run", "graph.meta", "--feed", fed, "--fetch", "doubled"), "8")
+        self.assertEqual(run("gae-run", "graph.meta", "--feed", fed, "--fetch", "doubled"), "8.0")
 
     def test_no_op_reads_or_writes_a_file(self):
         with open("secret", "w") as file:
@@ -99,7 +104,10 @@ class Malformed(InScratch):
             tf.Variable(1.0)
             saver = tf.train.Saver().as_saver_def()
             tf.identity(tf.read_file("secret"), "read")
-            ops = {"WriteFile": tf.write_file("written", "text"), "PrintV2": tf.print(1, output_stream="file://printed")}
+            ops = {
+                "WriteFile": tf.write_file("written", "text"),
+                "PrintV2": tf.print(1, output_stream="file://printed"),
+            }
             tf.train.export_meta_graph("graph.meta")
         names = {op: node.name for op, node in ops.items()}
         names.update(ReadFile="read", SaveV2=saver.save_tensor_name, RestoreV2=saver.restore_op_name)

@@ -70,6 +70,7 @@ OP_FAMILY(CONTROL_OPS) = {
     &op_switch,
     &op_merge,
     OP("RefSwitch", SWITCH_SIGNATURE),
+    OP("RefMerge", MERGE_SIGNATURE),
     OP("PartitionedCall", CALL_SIGNATURE),
     OP("StatefulPartitionedCall", CALL_SIGNATURE),
     OP("If", IF_SIGNATURE),

@@ -138,6 +138,7 @@ OP_FAMILY(SHAPE_OPS) = {
     &op_reshape,
     &op_expand_dims,
     OP("PreventGradient", IDENTITY),
+    OP("RefIdentity", IDENTITY, .role = OP_REFERENCE),
     OP("IdentityN", {{"input", .is_list = true}}, {{"output", "T", .is_list = true}}, .cpu = copy_cpu),
     OP("EnsureShape", {{"input", "T"}}, VIEW_OUT, .cpu = ensure_shape_cpu),
     OP("ShapeN", {{"input", "T", .is_list = true, .takes_pattern = true}},
