@@ -31,7 +31,7 @@ table() {
     for case in "$GAE_TEST_DATA"/tf/public/{half_plus_two,regression}_*; do replays "$case"; done
     case=$GAE_TEST_DATA/tf/public/half_plus_two_tf214_snappy
     [[ $(gae-run "$case" --fetch Variable) == "\"$case/assets/foo.txt\"" ]]
-    refuses "'ParseExampleV2'" gae-run "$case" --signature regress_x_to_y --feed inputs=x
+    refuses "'ParseExampleV2'" gae-run "$case" --signature regress_x_to_y --feed 'inputs=["x"]'
     exits 0 gae-run "$GAE_TEST_DATA/tf/public/mtcnn_pnet/pnet-3000000"
     says "not supported" Conv2D /device:GPU:0
 }
@@ -118,7 +118,7 @@ table() {
     table
     gae-run "$REGRESSION" "${ROWS[@]}" --fetch Placeholder --fetch Placeholder_1 --shuffle --epochs 2 --all-steps --json >rows.json
     holds rows.json "$CLOSE"' (.Placeholder | flatten) as $x | ($x[:300] | unique | length) == 300 and ($x[:300] | sort) == ($x[300:] | sort)
-        and $x[:300] != $x[300:] and (.Placeholder_1 | flatten | close($x | map(. * .)))'
+        and $x[0] != $x[300] and (.Placeholder_1 | flatten | close($x | map(. * .)))'
 }
 
 @test "a fetch beside a target has its value from before the update" {
