@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "dataset/readers/numbers.h"
 #include "dataset/spelling.h"
 #include "dataset/split.h"
 
@@ -55,7 +55,7 @@ int add_numbered(struct names *names, int64_t first, size_t count, struct error 
 
 int64_t draft_row_number(const char *id) {
     double value;
-    return text_to_real(id, &value) && value >= 0 && value < 0x1p53 && value == floor(value) ? (int64_t)value : -1;
+    return number_parse(id, &value) && value >= 0 && value < 0x1p53 && value == floor(value) ? (int64_t)value : -1;
 }
 
 int draft_check_declared(size_t nodes, size_t entries, const char *path, struct error *err) {

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "dataset/huge_pages.h"
 
 enum { WIDEST_DIGIT = 11 };
 
@@ -46,40 +47,42 @@ static struct edge unmarked(struct edge edge) {
     return (struct edge){edge.a & INT32_MAX, edge.b};
 }
 
+/* An edge's place in the sorted order, as one number. `bits` hold a node's. */
+static uint64_t key_of(struct edge edge, int bits) {
+    return (uint64_t)unmarked(edge).a << bits | (uint32_t)edge.b;
+}
+
 /* Returns whether the list is sorted already. */
 static bool order_and_mark(struct edge_list *list) {
-    bool sorted = true;
-    struct edge last = {0};
+    uint64_t last = 0, descents = 0;
     for (size_t i = 0; i < list->count; i++) {
-        struct edge given = list->items[i], edge = edge_ordered(given.a, given.b);
-        sorted = sorted && compare_edges(&last, &edge) <= 0;
-        last = edge;
-        list->items[i] = (struct edge){edge.a | (given.a > given.b ? INT32_MIN : 0), edge.b};
+        struct edge *edge = &list->items[i];
+        int32_t a = edge->a, b = edge->b;
+        *edge = (struct edge){MIN(a, b) | ((b - a) & INT32_MIN), MAX(a, b)};
+        descents += key_of(*edge, 32) < last;
+        last = key_of(*edge, 32);
     }
-    return sorted;
+    return !descents;
 }
 
-static size_t digit_of(struct edge edge, bool of_first, int shift, int width) {
-    return (size_t)((of_first ? unmarked(edge).a : edge.b) >> shift) & ((1U << width) - 1);
-}
-
-static void sort_by_digit(const struct edge_list *from, struct edge_list *to, bool of_first, int shift, int width) {
-    size_t starts[(1 << WIDEST_DIGIT) + 1] = {0}, count = from->count;
-    for (size_t i = 0; i < count; i++)
-        starts[digit_of(from->items[i], of_first, shift, width) + 1]++;
-    for (size_t digit = 0; digit < 1U << width; digit++)
+static void sort_by_digit(struct edge_list from, struct edge_list to, int bits, int shift, int width) {
+    size_t starts[(1 << WIDEST_DIGIT) + 1] = {0}, mask = (1U << width) - 1;
+    for (size_t i = 0; i < from.count; i++)
+        starts[(key_of(from.items[i], bits) >> shift & mask) + 1]++;
+    for (size_t digit = 0; digit <= mask; digit++)
         starts[digit + 1] += starts[digit];
-    for (size_t i = 0; i < count; i++) {
-        size_t at = starts[digit_of(from->items[i], of_first, shift, width)]++;
-        to->items[at] = from->items[i];
-        if (from->weights)
-            to->weights[at] = from->weights[i];
+    for (size_t i = 0; i < from.count; i++) {
+        size_t at = starts[key_of(from.items[i], bits) >> shift & mask]++;
+        to.items[at] = from.items[i];
+        __builtin_prefetch(&to.items[MIN(at + 8, from.count)], 1);
+        if (from.weights)
+            to.weights[at] = from.weights[i];
     }
 }
 
 /* A radix sort, with digits narrow enough that its writes stay in the cache however many nodes there are. */
 static int sort_edges(struct edge_list *list, size_t nodes, struct error *err) {
-    struct edge_list spare = {alloc_array(list->count, sizeof *spare.items, err), list->count};
+    struct edge_list spare = {alloc_huge_array(list->count, sizeof *spare.items, err), list->count};
     if (!spare.items || (list->weights && !(spare.weights = alloc_array(list->count, sizeof *spare.weights, err)))) {
         edge_list_release(&spare);
         return -1;
@@ -89,7 +92,7 @@ static int sort_edges(struct edge_list *list, size_t nodes, struct error *err) {
         bits++;
     int digits = (bits - 1) / WIDEST_DIGIT + 1, width = (bits - 1) / digits + 1;
     for (int pass = 0; pass < 2 * digits; pass++)
-        sort_by_digit(pass % 2 ? &spare : list, pass % 2 ? list : &spare, pass >= digits, pass % digits * width, width);
+        sort_by_digit(pass % 2 ? spare : *list, pass % 2 ? *list : spare, bits, pass * width, width);
     edge_list_release(&spare);
     return 0;
 }
@@ -162,12 +165,20 @@ void edge_list_release(struct edge_list *list) {
 
 int edge_set_open(struct edge_set *set, size_t most, struct error *err) {
     set->slot_count = most + most / 2 + 1;
-    return (set->slots = alloc_array(set->slot_count, sizeof *set->slots, err)) ? 0 : -1;
+    return (set->slots = alloc_huge_array(set->slot_count, sizeof *set->slots, err)) ? 0 : -1;
+}
+
+static size_t home_of(const struct edge_set *set, struct edge edge) {
+    return (size_t)(hash_to_unit(hash_mix(key_of(edge, 32))) * (double)(set->slot_count - 1));
+}
+
+void edge_set_prefetch(const struct edge_set *set, struct edge edge) {
+    __builtin_prefetch(&set->slots[home_of(set, edge)], 1);
 }
 
 bool edge_set_add(struct edge_set *set, struct edge edge) {
-    size_t at = hash_mix((uint64_t)edge.a << 32 | (uint32_t)edge.b) % set->slot_count;
-    for (; set->slots[at].b; at = (at + 1) % set->slot_count) /* the higher end of an edge is never 0 */
+    size_t at = home_of(set, edge);
+    for (; set->slots[at].b; at = at + 1 < set->slot_count ? at + 1 : 0) /* the higher end of an edge is never 0 */
         if (compare_edges(&set->slots[at], &edge) == 0)
             return false;
     set->slots[at] = edge;

@@ -64,6 +64,8 @@ struct edge_set {
 int edge_set_open(struct edge_set *set, size_t most, struct error *err);
 /* Returns whether the edge is new. */
 bool edge_set_add(struct edge_set *set, struct edge edge);
+/* Fetch the memory that adding `edge` will need. */
+void edge_set_prefetch(const struct edge_set *set, struct edge edge);
 void edge_set_release(struct edge_set *set);
 
 #endif

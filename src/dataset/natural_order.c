@@ -7,44 +7,40 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "dataset/keyed_sort.h"
 
-struct keyed_name {
-    uint64_t key[2];
-    int32_t number;
-};
+enum { KEY_WORDS = 2 };
+
+static size_t count_digits(const char *text) {
+    size_t count = 0;
+    while (isdigit((unsigned char)text[count]))
+        count++;
+    return count;
+}
 
 /* The start of a spelling whose byte order is the natural order: a run of digits becomes a '0', its length without
  * leading zeros, and then those digits. */
-static struct keyed_name key_of(const char *name, int32_t number) {
-    struct keyed_name keyed = {.number = number};
-    unsigned char key[sizeof keyed.key + 1] = {0};
-    for (size_t size = 0; *name && size < sizeof keyed.key;) {
+static void spell_key(const char *name, uint64_t words[KEY_WORDS]) {
+    enum { SIZE = KEY_WORDS * sizeof(uint64_t) };
+    unsigned char key[SIZE + 1] = {0};
+    for (size_t size = 0; *name && size < SIZE;) {
         if (!isdigit((unsigned char)*name)) {
             key[size++] = (unsigned char)*name++;
             continue;
         }
-        name += strspn(name, "0");
-        size_t digits = strspn(name, "0123456789");
+        while (*name == '0')
+            name++;
+        size_t digits = count_digits(name);
         key[size++] = '0';
         key[size++] = (unsigned char)MIN(digits, UINT8_MAX);
         if (digits >= UINT8_MAX)
             break;
-        for (; digits && size < sizeof keyed.key; digits--)
+        for (; digits && size < SIZE; digits--)
             key[size++] = (unsigned char)*name++;
     }
-    memcpy(keyed.key, key, sizeof keyed.key);
-    for (size_t i = 0; i < COUNT_OF(keyed.key); i++)
-        keyed.key[i] = be64toh(keyed.key[i]);
-    return keyed;
-}
-
-static int compare_keyed(const void *a, const void *b, void *names) {
-    const struct keyed_name *x = a, *y = b;
-    const char **items = ((const struct names *)names)->items;
-    for (size_t i = 0; i < COUNT_OF(x->key); i++)
-        if (x->key[i] != y->key[i])
-            return x->key[i] < y->key[i] ? -1 : 1;
-    return text_compare_naturally(items[x->number], items[y->number]);
+    memcpy(words, key, SIZE);
+    for (size_t i = 0; i < KEY_WORDS; i++)
+        words[i] = be64toh(words[i]);
 }
 
 /* How much all names share before any digit, such as the start of a URL; keys are better spent on the rest. */
@@ -56,17 +52,46 @@ static size_t shared_length(const struct names *names) {
     return shared;
 }
 
-int32_t *natural_order(const struct names *names, struct error *err) {
-    struct keyed_name *keyed = alloc_array(names->count, sizeof *keyed, err);
-    int32_t *order = keyed ? alloc_array(names->count, sizeof *order, err) : NULL;
-    if (order) {
-        size_t shared = shared_length(names);
-        for (size_t i = 0; i < names->count; i++)
-            keyed[i] = key_of(names->items[i] + shared, (int32_t)i);
-        qsort_r(keyed, names->count, sizeof *keyed, compare_keyed, (void *)names);
-        for (size_t i = 0; i < names->count; i++)
-            order[i] = keyed[i].number;
+struct sorting {
+    const char **names;
+    uint64_t (*keys)[KEY_WORDS];
+};
+
+static int compare_rest(const void *a, const void *b, void *context) {
+    const struct sorting *sorting = context;
+    int32_t x = *(const int32_t *)a, y = *(const int32_t *)b;
+    if (sorting->keys[x][1] != sorting->keys[y][1])
+        return sorting->keys[x][1] < sorting->keys[y][1] ? -1 : 1;
+    return text_compare_naturally(sorting->names[x], sorting->names[y]);
+}
+
+/* By the keys' first words, and then each run of equal ones by the rest. */
+static int sort_names(struct sorting *sorting, struct keyed *keyed, int32_t *order, size_t count, struct error *err) {
+    if (keyed_sort(keyed, count, err) < 0)
+        return -1;
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        for (; end < count && keyed[end].key == keyed[begin].key; end++)
+            order[end] = keyed[end].number;
+        if (end - begin > 1)
+            qsort_r(order + begin, end - begin, sizeof *order, compare_rest, sorting);
     }
+    return 0;
+}
+
+int32_t *natural_order(const struct names *names, struct error *err) {
+    struct sorting sorting = {names->items, alloc_array(names->count, sizeof *sorting.keys, err)};
+    struct keyed *keyed = sorting.keys ? alloc_array(names->count, sizeof *keyed, err) : NULL;
+    int32_t *order = keyed ? alloc_array(names->count, sizeof *order, err) : NULL;
+    size_t shared = shared_length(names);
+    for (size_t i = 0; order && i < names->count; i++) {
+        spell_key(names->items[i] + shared, sorting.keys[i]);
+        keyed[i] = (struct keyed){sorting.keys[i][0], (int32_t)i};
+    }
+    if (order && sort_names(&sorting, keyed, order, names->count, err) < 0) {
+        free(order);
+        order = NULL;
+    }
+    free(sorting.keys);
     free(keyed);
     return order;
 }

@@ -5,8 +5,11 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "dataset/draft.h"
+#include "dataset/huge_pages.h"
 #include "dataset/natural_order.h"
 #include "dataset/remarks.h"
+
+enum { LOOK_AHEAD = 8 }; /* ids in sorted order lie all over memory */
 
 struct join_rule join_rule_of(const struct load_request *request) {
     const char *choice = request->unknown_nodes;
@@ -61,11 +64,16 @@ static int renumber(struct draft *draft, struct names *order, struct error *err)
 /* Add the nodes that `order` lacks, in natural order, and number all by it. */
 static int complete_order(struct draft *draft, struct names *order, struct error *err) {
     int32_t *sorted = natural_order(&draft->ids, err);
-    int32_t *moved = sorted ? alloc_array(draft->ids.count, sizeof *moved, err) : NULL;
-    int rc = moved ? 0 : -1;
-    for (size_t i = 0; rc == 0 && i < draft->ids.count; i++)
-        if ((moved[sorted[i]] = names_add(order, draft->ids.items[sorted[i]], err)) < 0)
-            rc = -1;
+    int32_t *moved = sorted ? alloc_huge_array(draft->ids.count, sizeof *moved, err) : NULL;
+    const char **ids = moved ? alloc_array(draft->ids.count, sizeof *ids, err) : NULL;
+    int rc = ids ? 0 : -1;
+    for (size_t i = 0; ids && i < draft->ids.count; i++)
+        ids[i] = draft->ids.items[sorted[i]];
+    for (size_t i = 0; rc == 0 && i < draft->ids.count; i++) {
+        __builtin_prefetch(ids[MIN(i + LOOK_AHEAD, draft->ids.count - 1)]);
+        rc = (moved[sorted[i]] = names_add(order, ids[i], err)) < 0 ? -1 : 0;
+    }
+    free(ids);
     if (rc == 0)
         move_nodes(draft, order, moved);
     free(sorted);

@@ -5,31 +5,30 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/random.h"
+#include "dataset/huge_pages.h"
+#include "dataset/keyed_sort.h"
 
 #define NO_SPLIT_HINT "hold less out, or nothing: --val 0 --test 0 (with make: LOAD_FLAGS='--val 0 --test 0')"
 #define THRESHOLD_HINT                                                                                                 \
     "if the edges have weights, such as correlations, keep the strong ones: --min-weight W or --top-k K"
 /* When fewer than one pair in this many is absent, listing them beats drawing at random. */
 enum { SPARSE_ENOUGH = 4 };
-
-struct hashed_node {
-    uint64_t hash;
-    int32_t row;
-};
+/* In a large graph each look at a node misses the cache, so its memory is fetched this many steps early. */
+enum { LOOK_AHEAD = 32 };
 
 struct splitter {
     struct dataset *dataset;
     const struct edge_list *edges;
-    size_t *edge_start; /* for each node, where the edges begin whose lower end it is */
-    struct hashed_node *nodes;
-    size_t pairs; /* within graphs */
+    size_t *edge_start;  /* for each node, where the edges begin whose lower end it is */
+    struct keyed *nodes; /* by the hashes of their ids */
+    size_t pairs;        /* within graphs */
     struct error *err;
 };
 
 /* The drawing of one graph's non-edges. Its nodes are in hash order, so that the choice depends neither on the order
  * of the files nor on the other graphs of a collection. */
 struct drawing {
-    const struct hashed_node *nodes;
+    const struct keyed *nodes;
     size_t node_count, wanted;
     struct random random;
     struct edge_list absent;
@@ -40,24 +39,39 @@ static enum edge_role role_of(const struct split_rule *rule, uint64_t a, uint64_
     return lot < rule->test ? EDGES_TEST : lot < rule->test + rule->val ? EDGES_VAL : EDGES_TRAIN;
 }
 
-static int compare_hashes(const void *a, const void *b) {
-    const struct hashed_node *x = a, *y = b;
-    return x->hash != y->hash ? (x->hash > y->hash) - (x->hash < y->hash) : x->row - y->row;
-}
-
 static bool is_edge(const struct splitter *s, struct edge pair) {
     size_t first = s->edge_start[pair.a];
     return edge_list_contains(&(struct edge_list){s->edges->items + first, s->edge_start[pair.a + 1] - first}, pair);
 }
 
+static void draw_pairs(const struct splitter *s, struct drawing *d, const struct edge_set *taken,
+                       struct edge pairs[LOOK_AHEAD]) {
+    const struct keyed *ends[2 * LOOK_AHEAD];
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        __builtin_prefetch(ends[i] = &d->nodes[random_below(&d->random, d->node_count)]);
+    for (size_t i = 0; i < LOOK_AHEAD; i++) {
+        pairs[i] = edge_ordered(ends[2 * i]->number, ends[2 * i + 1]->number);
+        __builtin_prefetch(&s->edge_start[pairs[i].a]);
+        edge_set_prefetch(taken, pairs[i]);
+    }
+    for (size_t i = 0; i < LOOK_AHEAD; i++) {
+        const struct edge *first = &s->edges->items[s->edge_start[pairs[i].a]];
+        const struct edge *end = &s->edges->items[s->edge_start[pairs[i].a + 1]];
+        __builtin_prefetch(first);
+        __builtin_prefetch(first + (end - first) / 2);
+        __builtin_prefetch(end);
+    }
+}
+
 static int draw_absent(const struct splitter *s, struct drawing *d) {
     struct edge_set taken;
+    struct edge pairs[LOOK_AHEAD];
     int rc = edge_set_open(&taken, d->wanted, s->err);
-    while (rc == 0 && d->absent.count < d->wanted) {
-        int32_t a = d->nodes[random_below(&d->random, d->node_count)].row;
-        int32_t b = d->nodes[random_below(&d->random, d->node_count)].row;
-        struct edge pair = edge_ordered(a, b);
-        if (a != b && !is_edge(s, pair) && edge_set_add(&taken, pair))
+    for (size_t drawn = 0; rc == 0 && d->absent.count < d->wanted; drawn++) {
+        if (drawn % LOOK_AHEAD == 0)
+            draw_pairs(s, d, &taken, pairs);
+        struct edge pair = pairs[drawn % LOOK_AHEAD];
+        if (pair.a != pair.b && !is_edge(s, pair) && edge_set_add(&taken, pair))
             rc = edge_list_add(&d->absent, pair, s->err);
     }
     edge_set_release(&taken);
@@ -68,7 +82,7 @@ static int list_absent(const struct splitter *s, struct drawing *d) {
     struct edge_list *absent = &d->absent;
     for (size_t i = 0; i < d->node_count; i++) {
         for (size_t j = 0; j < i; j++) {
-            struct edge pair = edge_ordered(d->nodes[i].row, d->nodes[j].row);
+            struct edge pair = edge_ordered(d->nodes[i].number, d->nodes[j].number);
             if (!is_edge(s, pair) && edge_list_add(absent, pair, s->err) < 0)
                 return -1;
         }
@@ -93,7 +107,8 @@ static int add_absent_within(struct splitter *s, struct node_range range) {
     s->pairs += pairs;
     if (d.wanted < held_out)
         for_test = for_test * d.wanted / held_out;
-    qsort(s->nodes + range.begin, count, sizeof *s->nodes, compare_hashes);
+    if (keyed_sort(s->nodes + range.begin, count, s->err) < 0)
+        return -1;
     int rc = (available - d.wanted > pairs / SPARSE_ENOUGH ? draw_absent : list_absent)(s, &d);
     for (size_t i = 0; rc == 0 && i < d.absent.count; i++)
         rc = edge_list_add(&sets[i < for_test ? EDGES_TEST_ABSENT : EDGES_VAL_ABSENT], d.absent.items[i], s->err);
@@ -118,7 +133,7 @@ static int check_enough_absent(const struct splitter *s) {
 
 static int add_absent(struct splitter *s) {
     size_t nodes = s->dataset->ids.count;
-    if (!(s->edge_start = alloc_array(nodes + 1, sizeof *s->edge_start, s->err)))
+    if (!(s->edge_start = alloc_huge_array(nodes + 1, sizeof *s->edge_start, s->err)))
         return -1;
     for (size_t i = 0; i < s->edges->count; i++)
         s->edge_start[s->edges->items[i].a + 1]++;
@@ -141,13 +156,15 @@ static void warn_if_empty(const struct edge_list *held_out, double fraction, con
 
 int split_edges(struct dataset *dataset, const struct edge_list *edges, struct error *err) {
     const struct split_rule *rule = &dataset->split;
-    struct splitter s = {dataset, edges, .nodes = alloc_array(dataset->ids.count, sizeof *s.nodes, err), .err = err};
+    struct splitter s = {dataset, edges, .nodes = alloc_huge_array(dataset->ids.count, sizeof *s.nodes, err),
+                         .err = err};
     int rc = s.nodes ? 0 : -1;
     for (size_t row = 0; s.nodes && row < dataset->ids.count; row++)
-        s.nodes[row] = (struct hashed_node){hash_text(dataset->ids.items[row]), (int32_t)row};
+        s.nodes[row] = (struct keyed){hash_text(dataset->ids.items[row]), (int32_t)row};
     for (size_t i = 0; rc == 0 && i < edges->count; i++) {
         struct edge edge = edges->items[i];
-        enum edge_role role = role_of(rule, s.nodes[edge.a].hash, s.nodes[edge.b].hash);
+        __builtin_prefetch(&s.nodes[edges->items[MIN(i + LOOK_AHEAD, edges->count - 1)].b]);
+        enum edge_role role = role_of(rule, s.nodes[edge.a].key, s.nodes[edge.b].key);
         rc = edge_list_add_weighted(&dataset->edges[role], edge, edge_list_weight(edges, i), err);
     }
     if (rc == 0 && !dataset->edges[EDGES_TRAIN].count)

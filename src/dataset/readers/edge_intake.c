@@ -1,14 +1,18 @@
 #include "dataset/readers/edge_intake.h"
 
 #include <endian.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "dataset/huge_pages.h"
 
-#define LONG_ID UINT32_MAX /* no UTF-8 has these bytes */
-enum { HEAD_BYTES = 8, SHORT_BYTES = 12, FIRST_SLOTS = 8 * INTAKE_BATCH };
+/* No UTF-8 has these bytes. */
+#define LONG_ID UINT32_MAX
+#define SMALL_INTEGER (UINT32_MAX - 1)
+enum { HEAD_BYTES = 8, SHORT_BYTES = 12, SMALL_DIGITS = 7, FIRST_SLOTS = 8 * INTAKE_BATCH };
 
 static size_t home_of(struct intake_slot key, size_t slot_count) {
     return hash_mix(key.head + 0x9E3779B97F4A7C15U * key.tail) & (slot_count - 1);
@@ -16,7 +20,7 @@ static size_t home_of(struct intake_slot key, size_t slot_count) {
 
 static int double_slots(struct edge_intake *intake, struct error *err) {
     size_t count = MAX(FIRST_SLOTS, 2 * intake->slot_count);
-    struct intake_slot *slots = alloc_array(count, sizeof *slots, err);
+    struct intake_slot *slots = alloc_huge_array(count, sizeof *slots, err);
     if (!slots)
         return -1;
     for (size_t old = 0; old < intake->slot_count; old++) {
@@ -42,7 +46,7 @@ static uint64_t hash_long_id(const char *id, size_t length) {
     return hash;
 }
 
-static void queue_id(struct edge_intake *intake, const char *id, size_t place) {
+static void queue_text(struct edge_intake *intake, const char *id, size_t place) {
     struct intake_slot key = {0};
     size_t length = 0;
     for (; id[length] && length < HEAD_BYTES; length++)
@@ -59,12 +63,40 @@ static void queue_id(struct edge_intake *intake, const char *id, size_t place) {
     __builtin_prefetch(&intake->slots[home_of(key, intake->slot_count)]);
 }
 
-int edge_intake_add(struct edge_intake *intake, const char *a, const char *b, float weight, struct error *err) {
-    if (!intake->waiting && 2 * (intake->draft->ids.count + COUNT_OF(intake->keys)) > intake->slot_count &&
-        double_slots(intake, err) < 0)
+static int widen_integers(struct edge_intake *intake, size_t needed, struct error *err) {
+    size_t count = MAX(needed, 2 * intake->integer_count);
+    int32_t *wider = alloc_array(count, sizeof *wider, err);
+    if (!wider)
         return -1;
-    queue_id(intake, a, 2 * intake->waiting);
-    queue_id(intake, b, 2 * intake->waiting + 1);
+    for (size_t i = 0; i < intake->integer_count; i++)
+        if (intake->by_integer[i]) /* pages that stay untouched cost nothing */
+            wider[i] = intake->by_integer[i];
+    free(intake->by_integer);
+    intake->by_integer = wider;
+    intake->integer_count = count;
+    return 0;
+}
+
+static int queue_id(struct edge_intake *intake, const char *id, size_t place, struct error *err) {
+    size_t length = 0, number = 0;
+    for (; length < SMALL_DIGITS && id[length] >= '0' && id[length] <= '9'; length++)
+        number = 10 * number + (size_t)(id[length] - '0');
+    if (id[length] || (*id == '0' && length > 1)) {
+        queue_text(intake, id, place);
+        return 0;
+    }
+    if (number >= intake->integer_count && widen_integers(intake, number + 1, err) < 0)
+        return -1;
+    intake->keys[place] = (struct intake_slot){number, SMALL_INTEGER};
+    __builtin_prefetch(&intake->by_integer[number]);
+    return 0;
+}
+
+int edge_intake_add(struct edge_intake *intake, const char *a, const char *b, float weight, struct error *err) {
+    bool is_crowded = !intake->waiting && 2 * (intake->filled_slots + COUNT_OF(intake->keys)) > intake->slot_count;
+    if ((is_crowded && double_slots(intake, err) < 0) || queue_id(intake, a, 2 * intake->waiting, err) < 0 ||
+        queue_id(intake, b, 2 * intake->waiting + 1, err) < 0)
+        return -1;
     intake->weights[intake->waiting++] = weight;
     return intake->waiting == INTAKE_BATCH ? edge_intake_flush(intake, err) : 0;
 }
@@ -90,20 +122,34 @@ static void fetch_long_ids(struct edge_intake *intake) {
             __builtin_prefetch(items[keys[i].position - 1]);
 }
 
-static int32_t node_of(struct edge_intake *intake, size_t place, struct error *err) {
-    struct intake_slot key = intake->keys[place];
-    const char *long_id = key.tail == LONG_ID ? intake->long_ids.data + intake->text_at[place] : NULL;
-    struct intake_slot *slot = probe(intake, key, long_id);
-    if (slot->position)
-        return slot->position - 1;
+static int32_t add_node(struct edge_intake *intake, struct intake_slot key, const char *long_id, struct error *err) {
     char short_id[SHORT_BYTES + 1] = "";
-    memcpy(short_id, &(uint64_t){htole64(key.head)}, HEAD_BYTES);
-    memcpy(short_id + HEAD_BYTES, &(uint32_t){htole32(key.tail)}, SHORT_BYTES - HEAD_BYTES);
+    if (key.tail == SMALL_INTEGER) {
+        snprintf(short_id, sizeof short_id, "%u", (unsigned)key.head);
+    } else {
+        memcpy(short_id, &(uint64_t){htole64(key.head)}, HEAD_BYTES);
+        memcpy(short_id + HEAD_BYTES, &(uint32_t){htole32(key.tail)}, SHORT_BYTES - HEAD_BYTES);
+    }
     if (intake->draft->ids.count == MOST_NODES)
         return error_set(err, "use a part of the graph", "there are more nodes than the limit of %d", MOST_NODES);
-    int32_t node = names_add(&intake->draft->ids, long_id ? long_id : short_id, err);
-    *slot = (struct intake_slot){key.head, key.tail, node + 1};
-    return node;
+    return names_add(&intake->draft->ids, long_id ? long_id : short_id, err);
+}
+
+static int32_t node_of(struct edge_intake *intake, size_t place, struct error *err) {
+    const struct intake_slot *key = &intake->keys[place];
+    if (key->tail == SMALL_INTEGER) {
+        int32_t *position = &intake->by_integer[key->head];
+        if (!*position)
+            *position = add_node(intake, *key, NULL, err) + 1;
+        return *position - 1;
+    }
+    const char *long_id = key->tail == LONG_ID ? intake->long_ids.data + intake->text_at[place] : NULL;
+    struct intake_slot *slot = probe(intake, *key, long_id);
+    if (!slot->position) {
+        *slot = (struct intake_slot){key->head, key->tail, add_node(intake, *key, long_id, err) + 1};
+        intake->filled_slots++;
+    }
+    return slot->position - 1;
 }
 
 int edge_intake_flush(struct edge_intake *intake, struct error *err) {
@@ -126,6 +172,7 @@ int edge_intake_flush(struct edge_intake *intake, struct error *err) {
 }
 
 void edge_intake_release(struct edge_intake *intake) {
+    free(intake->by_integer);
     free(intake->slots);
     buffer_release(&intake->long_ids);
     *intake = (struct edge_intake){0};

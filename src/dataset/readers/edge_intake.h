@@ -1,5 +1,5 @@
 /* Adding millions of edges by their ends' ids. Looking an id up misses the cache, so lookups wait in a batch while
- * their memory is fetched, and short ids are compared within the table itself. */
+ * their memory is fetched. Small integers index an array, and other short ids are compared within their table. */
 #ifndef GAE_DATASET_READERS_EDGE_INTAKE_H
 #define GAE_DATASET_READERS_EDGE_INTAKE_H
 
@@ -11,12 +11,13 @@ enum { INTAKE_BATCH = 64 };
 struct edge_intake {
     struct draft *draft;
 
+    int32_t *by_integer; /* the node + 1, or 0 */
     struct intake_slot {
-        uint64_t head;    /* an id's first eight bytes, or the hash of a long id */
-        uint32_t tail;    /* its next four, or LONG_ID */
+        uint64_t head;    /* an id's first eight bytes, the hash of a long id, or a small integer */
+        uint32_t tail;    /* its next four, LONG_ID or SMALL_INTEGER */
         int32_t position; /* the node + 1; 0 marks an empty slot */
     } * slots, keys[2 * INTAKE_BATCH];
-    size_t slot_count, waiting;
+    size_t integer_count, slot_count, filled_slots, waiting;
     size_t text_at[2 * INTAKE_BATCH];
     float weights[INTAKE_BATCH];
     struct buffer long_ids;

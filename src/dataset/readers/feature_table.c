@@ -9,6 +9,7 @@
 #include "dataset/readers/labels.h"
 #include "dataset/readers/readers.h"
 #include "dataset/remarks.h"
+#include "dataset/spelling.h"
 
 enum { NO_COLUMN = -1 };
 
@@ -147,7 +148,42 @@ static int leave_labels_out(const struct rows *rows, const struct load_request *
     return choice && column < 0 ? -1 : 0;
 }
 
-static int choose_features(const struct rows *rows, const struct load_request *request, struct layout *layout,
+static bool is_plain_text(const struct rows *rows, const char *cell) {
+    return !spelling_is_placeholder(cell) && !strchr("0123456789+-.,#", *cell) && !is_number(rows, cell);
+}
+
+/* A table of nodes often has names or notes beside its numbers. A column with even one number stays, so that text in
+ * it is reported; and so does one that a few rows cannot tell from that. */
+static int leave_text_out(struct rows *rows, bool *is_feature, struct error *err) {
+    enum { FEW_ROWS = 3 };
+    struct evidence {
+        bool has_text, has_other;
+    } *columns = alloc_array(rows->columns, sizeof *columns, err);
+    size_t count = 0, open = 1;
+    int found = columns ? rows_rewind(rows, err) : -1;
+    for (; open && found >= 0 && (found = rows_next(rows, err)) > 0; count++) {
+        open = 0;
+        for (size_t i = 0; i < rows->columns; i++) {
+            if (!is_feature[i] || columns[i].has_other)
+                continue;
+            bool is_text = is_plain_text(rows, rows->cells[i]);
+            columns[i].has_text |= is_text;
+            columns[i].has_other = !is_text && !spelling_is_placeholder(rows->cells[i]);
+            open += !columns[i].has_other;
+        }
+    }
+    for (size_t i = 0; found >= 0 && count > FEW_ROWS && i < rows->columns; i++) {
+        if (columns[i].has_text && !columns[i].has_other) {
+            is_feature[i] = false;
+            remark_warning("'%s': column %zu, '%.60s', holds text and no numbers, so it is no feature", rows->path,
+                           i + 1, rows->first[i]);
+        }
+    }
+    free(columns);
+    return found < 0 ? -1 : 0;
+}
+
+static int choose_features(struct rows *rows, const struct load_request *request, struct layout *layout,
                            struct error *err) {
     if (!(layout->is_feature = alloc_array(rows->columns, sizeof *layout->is_feature, err)))
         return -1;
@@ -158,7 +194,9 @@ static int choose_features(const struct rows *rows, const struct load_request *r
         return -1;
     if (layout->id_column >= 0)
         layout->is_feature[layout->id_column] = false;
-    return leave_labels_out(rows, request, layout->is_feature, err);
+    if (leave_labels_out(rows, request, layout->is_feature, err) < 0)
+        return -1;
+    return rows->has_header && !request->chosen_features.count ? leave_text_out(rows, layout->is_feature, err) : 0;
 }
 
 static int read_names(const struct rows *rows, const struct layout *layout, struct loose_matrix *features,

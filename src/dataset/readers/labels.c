@@ -10,6 +10,8 @@
 #include "dataset/remarks.h"
 #include "dataset/spelling.h"
 
+enum { FEW_CLASSES = 10 };
+
 const char *const LABEL_WORDS[] = {"label", "labels", "class", "target", "category", "y", "group", "community", NULL};
 
 int labels_add(struct loose_matrix *labels, int32_t row, const char *name, struct error *err) {
@@ -96,6 +98,10 @@ int labels_check_joined(const struct draft *draft, const struct names *strangers
         return error_set(err, "check that the files belong together, or give --label-id-column and --label-column",
                          "'%s' labels none of the graph's nodes, such as '%s'", path,
                          draft->ids.count ? draft->ids.items[0] : "");
+    size_t classes = draft->labels.column_names.count;
+    if (classes > FEW_CLASSES && classes == draft->labels.cells.count)
+        remark_warning(
+            "'%s' gives each node a class of its own; if another column holds the labels, give --label-column", path);
     if (!strangers->count)
         return 0;
     struct buffer list = {0};

@@ -62,6 +62,8 @@ static bool find_square(const struct rows *rows, const char *header, struct outl
     size_t count = outline->rows, columns = rows->columns;
     bool echoes = columns > 2 && outline->echoes + 1 == columns, has_words = 2 * outline->headings > columns;
     bool has_names = 2 * outline->names >= count, has_corner = is_word(rows, rows->first[0]);
+    if (!header && has_words && has_names && count != columns)
+        return false;
     if (header)
         outline->has_header = text_equal(header, "yes");
     else if (count == columns) /* a symmetric matrix echoes too, so that is not enough */
