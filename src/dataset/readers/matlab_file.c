@@ -92,6 +92,12 @@ static bool is_matrix(const matvar_t *variable) {
            variable->class_type >= MAT_C_SPARSE && variable->class_type <= MAT_C_UINT64;
 }
 
+/* matio knows the size of a sparse version 4 variable only once it has read it, and reads no part of a dense one that
+ * is not stored as doubles. So those are read whole. */
+static bool is_read_whole(mat_t *handle) {
+    return Mat_GetVersion(handle) == MAT_FT_MAT4;
+}
+
 int matlab_open(struct matlab_file *file, const char *path, struct error *err) {
     *file = (struct matlab_file){.path = path};
     if (check_container(path, err) < 0)
@@ -101,7 +107,9 @@ int matlab_open(struct matlab_file *file, const char *path, struct error *err) {
     file->handle = Mat_Open(path, MAT_ACC_RDONLY);
     size_t capacity = 0;
     int32_t number = 0;
-    for (matvar_t *variable; number >= 0 && file->handle && (variable = Mat_VarReadNextInfo(file->handle));) {
+    for (matvar_t *variable;
+         number >= 0 && file->handle &&
+         (variable = (is_read_whole(file->handle) ? Mat_VarReadNext : Mat_VarReadNextInfo)(file->handle));) {
         if (is_matrix(variable) &&
             (number = ARRAY_RESERVE(file->sizes, capacity, file->variables.count + 1, err)) == 0 &&
             (number = names_add(&file->variables, variable->name, err)) >= 0)
@@ -160,7 +168,8 @@ static int add_cell(const struct variable_reading *reading, size_t row, size_t c
 
 static int read_sparse(const struct variable_reading *reading) {
     size_t rows = (size_t)reading->matrix->rows, columns = (size_t)reading->matrix->columns;
-    if (Mat_VarReadDataAll(reading->handle, reading->variable) != 0 || matio_complained)
+    if ((!is_read_whole(reading->handle) && Mat_VarReadDataAll(reading->handle, reading->variable) != 0) ||
+        matio_complained)
         return unreadable(reading);
     const mat_sparse_t *sparse = reading->variable->data;
     if (!sparse || sparse->njc != columns + 1)
@@ -177,10 +186,9 @@ static int read_sparse(const struct variable_reading *reading) {
     return 0;
 }
 
-/* matio reads no part of a version 4 variable unless it is stored as doubles. */
 static int read_dense_whole(const struct variable_reading *reading) {
     size_t rows = (size_t)reading->matrix->rows, cells = rows * (size_t)reading->matrix->columns;
-    if (Mat_VarReadDataAll(reading->handle, reading->variable) != 0 || matio_complained || !reading->variable->data)
+    if (matio_complained || !reading->variable->data)
         return unreadable(reading);
     for (size_t at = 0; at < cells; at++)
         if (add_cell(reading, at % rows, at / rows,
@@ -221,7 +229,9 @@ int matlab_read_matrix(struct matlab_file *file, int32_t number, bool keep_nan, 
     const char *name = file->variables.items[number];
     struct matlab_size size = file->sizes[number];
     matio_complained = false;
-    struct variable_reading reading = {file->handle, Mat_VarReadInfo(file->handle, name), keep_nan, matrix, err};
+    struct variable_reading reading = {
+        file->handle, (is_read_whole(file->handle) ? Mat_VarRead : Mat_VarReadInfo)(file->handle, name), keep_nan,
+        matrix, err};
     bool is_sparse = reading.variable && reading.variable->class_type == MAT_C_SPARSE;
     int rc;
     matrix->rows = (int32_t)MIN(size.rows, MOST_NODES);
@@ -234,9 +244,9 @@ int matlab_read_matrix(struct matlab_file *file, int32_t number, bool keep_nan, 
              reading.variable->dims[1] != size.columns)
         rc = unreadable(&reading);
     else
-        rc = is_sparse                                     ? read_sparse(&reading)
-             : Mat_GetVersion(file->handle) == MAT_FT_MAT4 ? read_dense_whole(&reading)
-                                                           : read_dense(&reading);
+        rc = is_sparse                     ? read_sparse(&reading)
+             : is_read_whole(file->handle) ? read_dense_whole(&reading)
+                                           : read_dense(&reading);
     Mat_VarFree(reading.variable);
     return rc < 0 ? error_wrap(err, "'%s', variable '%s'", file->path, name) : 0;
 }

@@ -30,6 +30,7 @@ static bool ends_cell(const struct rows *rows, char c) {
 
 /* Append the cell at `at`, which starts with a quote. Returns what follows it, or NULL if the quoting is broken. */
 static const char *take_quoted(struct rows *rows, const char *at) {
+    rows->has_quoted_cells = true;
     for (at++; *at && (*at != '"' || at[1] == '"'); at += 1 + (*at == '"')) {
         rows->next_line += *at == '\n';
         buffer_append_char(&rows->row, *at);
@@ -163,6 +164,7 @@ static void go_to_start(struct rows *rows) {
     rows->at = rows->start;
     rows->next_line = rows->start_line;
     rows->suspect_comments = 0;
+    rows->has_quoted_cells = false;
 }
 
 struct survey {
@@ -206,17 +208,23 @@ static bool commas_are_decimal(struct rows *rows, bool only_numbers) {
     return true;
 }
 
+/* Called right after the survey of blanks, which can be parts of names and so need more to show for themselves. */
+static bool blanks_beat(struct rows *rows, char chosen, struct survey best, struct survey blanks) {
+    bool agree_more = blanks.agreeing > best.agreeing;
+    if (agree_more && (chosen == '\t' ? blanks.cells == best.cells : rows->has_quoted_cells))
+        return true;
+    return chosen == ',' && blanks.agreeing >= best.agreeing &&
+           commas_are_decimal(rows, !agree_more && blanks.cells < 3);
+}
+
 /* In order of preference: a comma can be a decimal one, and a space can be part of a name. */
 static void choose_delimiter(struct rows *rows, char given) {
     struct survey best = {.filled = 1};
     char chosen = given;
     for (const char *delimiter = given ? "" : "\t;,| "; *delimiter; delimiter++) {
         struct survey survey = survey_rows(rows, *delimiter);
-        bool is_better = survey.agreeing > best.agreeing;
-        if (*delimiter == ' ' && chosen == ',')
-            is_better = survey.agreeing >= best.agreeing && commas_are_decimal(rows, !is_better && survey.cells < 3);
-        else if (*delimiter == ' ' && chosen)
-            is_better = is_better && chosen == '\t' && survey.cells == best.cells; /* tabs and spaces, mixed */
+        bool is_better =
+            *delimiter == ' ' && chosen ? blanks_beat(rows, chosen, best, survey) : survey.agreeing > best.agreeing;
         if (survey.cells > 1 && is_better) {
             best = survey;
             chosen = *delimiter;

@@ -23,6 +23,7 @@ struct rows {
     char decimal_mark;                           /* the user's choice, or 0 */
     bool has_decimal_points, has_decimal_commas; /* in the first rows, beyond doubt */
     bool lacks_corner;                           /* R writes no heading above row names */
+    bool has_quoted_cells;                       /* since the start */
     const char *start, *at, *end;
     size_t start_line, next_line, cell_count, cell_capacity, suspect_comments, suspect_line;
     struct buffer row;
