@@ -17,7 +17,7 @@ enum { GRAPHS = 5, FEWEST_NODES = 30 };
 static void add_graph(struct draft *draft, int number, bool as_member) {
     int32_t first = (int32_t)draft->ids.count, nodes = FEWEST_NODES + number;
     struct random random = random_start((uint64_t)number, "graph");
-    char name[16];
+    char name[32];
     for (int32_t a = 0; a < nodes; a++) {
         snprintf(name, sizeof name, "%d", a);
         expect_ok(name_list_append(&draft->ids, name, &err));
