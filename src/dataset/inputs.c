@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "dataset/load.h"
+#include "dataset/readers/text_file.h"
 
 #define CHANGED_HINT                                                                                                   \
     "run this again once it is written; a writer should use another name, and rename the file when done"
@@ -15,9 +16,13 @@ int inputs_open(struct inputs *inputs, const struct load_request *request, struc
     if (sources_find(request, &inputs->sources, err) < 0 || sources_list(&inputs->sources, &inputs->paths, err) < 0 ||
         !(inputs->before = alloc_array(inputs->paths.count, sizeof *inputs->before, err)))
         return -1;
-    for (size_t i = 0; i < inputs->paths.count; i++)
-        if (stat(inputs->paths.items[i], &inputs->before[i]) < 0)
-            return error_system(err, "cannot open '%s'", inputs->paths.items[i]);
+    for (size_t i = 0; i < inputs->paths.count; i++) {
+        const char *path = inputs->paths.items[i];
+        if (stat(path, &inputs->before[i]) < 0)
+            return error_system(err, "cannot open '%s'", path);
+        if ((uint64_t)inputs->before[i].st_size > LARGEST_INPUT)
+            return error_set(err, "use a part of the data", "'%s' is larger than the limit of 16 GiB", path);
+    }
     return 0;
 }
 

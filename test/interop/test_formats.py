@@ -62,7 +62,7 @@ class Formats(InScratch):
         self.features = (self.rng.normal(size=(NODES, 4)) * (self.rng.random((NODES, 4)) < 0.7)).astype(np.float32)
         self.labels = self.rng.integers(3, size=NODES)
         self.numbers = [str(node) for node in range(NODES)]
-        self.names = ["007", "7", "=1+1", "<b>", "a, \"b\"; c", "Zoë", "9" * 30] + [f"n&{i}" for i in range(NODES - 7)]
+        self.names = ["007", "7", "=1+1", "<b>", 'a, "b"; c', "Zoë", "9" * 30] + [f"n&{i}" for i in range(NODES - 7)]
 
     def check(self, ids, *arguments, features=False, labels=None):
         with self.subTest(arguments=arguments):
@@ -84,12 +84,16 @@ class Formats(InScratch):
             sp.save_npz("a.npz", sp.csr_matrix(self.weights).asformat(layout))
             sp.save_npz("x.npz", sp.csr_array(self.features).asformat(layout), compressed=False)
             np.save("y.npy", self.labels.astype(np.int8))
-            self.check(self.numbers, "a.npz", "--features", "x.npz", "--labels", "y.npy", features=True, labels=self.labels)
+            self.check(
+                self.numbers, "a.npz", "--features", "x.npz", "--labels", "y.npy", features=True, labels=self.labels
+            )
         ends = np.argwhere(self.weights)
         np.save("edges.npy", np.column_stack([ends, self.weights[tuple(ends.T)]]))
         np.save("x.npy", self.features)
         np.save("y.npy", np.eye(3)[self.labels])
-        self.check(self.numbers, "edges.npy", "--features", "x.npy", "--labels", "y.npy", features=True, labels=self.labels)
+        self.check(
+            self.numbers, "edges.npy", "--features", "x.npy", "--labels", "y.npy", features=True, labels=self.labels
+        )
         np.savez("pyg.npz", edge_index=ends.T, edge_weight=self.weights[tuple(ends.T)], x=self.features, y=self.labels)
         self.check(self.numbers, "pyg.npz", features=True, labels=self.labels)
         np.savetxt("a.txt.gz", self.weights)
@@ -206,7 +210,9 @@ class Formats(InScratch):
         os.mkdir("subjects")
         for number, matrix in enumerate(stack):
             np.savetxt(f"subjects/s{2 * number}.csv", matrix, delimiter=",")
-        table = pd.DataFrame({"site": list("xyxyxy"), "file": [f"s{2 * n}.csv" for n in range(6)], "dx": list("aabbab")})
+        table = pd.DataFrame(
+            {"site": list("xyxyxy"), "file": [f"s{2 * n}.csv" for n in range(6)], "dx": list("aabbab")}
+        )
         table[:0:-1].to_csv("table.csv")
         np.save("stack.npy", stack.transpose(1, 2, 0))
         expected = sp.block_diag([off_diagonal(matrix) * (off_diagonal(matrix) >= 0.2) for matrix in stack]).toarray()

@@ -1,36 +1,14 @@
-#include "dataset/readers/attributed.h"
+#include "dataset/readers/attribute_roles.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "dataset/readers/labels.h"
-#include "dataset/readers/numbers.h"
 #include "dataset/remarks.h"
 
-enum { NONE = -1 };
-
 static const char *const CLASS_WORDS[] = {"class", "category", "group", "community", "club", "gt", NULL};
-
-int32_t attribute_declare(struct attribute_table *table, const char *name, struct error *err) {
-    size_t known = table->names.count;
-    if (ARRAY_RESERVE(table->attributes, table->attribute_capacity, known + 1, err) < 0)
-        return -1;
-    table->attributes[known] = (struct attribute){0};
-    return names_add(&table->names, name, err);
-}
-
-int attribute_add(struct attribute_table *table, struct attribute_value value, struct error *err) {
-    if (!(value.text = arena_string(&table->storage, value.text, err)) ||
-        ARRAY_RESERVE(table->values, table->capacity, table->count + 1, err) < 0)
-        return -1;
-    table->values[table->count++] = value;
-    return 0;
-}
 
 int32_t attributed_mention(struct attributed_graph *graph, const char *id, const char *what, size_t line,
                            struct error *err) {
@@ -45,98 +23,6 @@ int attributed_add_node(struct attributed_graph *graph, int32_t mentioned, struc
         return -1;
     graph->declared[graph->node_count++] = mentioned;
     return 0;
-}
-
-static bool parse_value(const char *text, double *value) {
-    *value = strcasecmp(text, "true") == 0;
-    return *value != 0 || strcasecmp(text, "false") == 0 || number_parse(text, value);
-}
-
-/* What an attribute's values are like, and what it becomes. */
-struct summary {
-    size_t values, numbers, owners;
-    int32_t width;        /* the most values that one owner has: GML writes a list by repeating its key */
-    int32_t first_column; /* among the features, or NONE */
-    int32_t last_owner, repeats;
-};
-
-/* Which of its owner's values for that attribute this one is, counting from 0. */
-static int32_t place_in_list(struct summary *summary, const struct attribute_value *value) {
-    summary->repeats = summary->last_owner == value->owner ? summary->repeats + 1 : 0;
-    summary->last_owner = value->owner;
-    return summary->repeats;
-}
-
-static struct summary *summarise(const struct attribute_table *table, struct error *err) {
-    struct summary *all = alloc_array(table->names.count, sizeof *all, err);
-    for (size_t i = 0; all && i < table->names.count; i++)
-        all[i] = (struct summary){.first_column = NONE, .last_owner = NONE};
-    for (size_t i = 0; all && i < table->count; i++) {
-        const struct attribute_value *value = &table->values[i];
-        struct summary *summary = &all[value->attribute];
-        double number;
-        int32_t place = place_in_list(summary, value);
-        summary->values++;
-        summary->owners += !place;
-        summary->numbers += !value->is_quoted && parse_value(value->text, &number);
-        summary->width = MAX(summary->width, place + 1);
-    }
-    for (size_t i = 0; all && i < table->names.count; i++)
-        all[i].last_owner = NONE;
-    return all;
-}
-
-/* With some text among mostly numbers it still is, so that the text is reported. */
-static bool is_numeric(const struct attribute_table *table, const struct summary *all, int32_t attribute) {
-    const struct attribute *declared = &table->attributes[attribute];
-    return all[attribute].values && !declared->is_declared_text &&
-           (declared->is_declared_number || 2 * all[attribute].numbers > all[attribute].values);
-}
-
-static int32_t find_attribute(const struct attribute_table *table, const char *const *words) {
-    for (; *words; words++)
-        for (size_t i = 0; i < table->names.count; i++)
-            if (strcasecmp(table->names.items[i], *words) == 0)
-                return (int32_t)i;
-    return NONE;
-}
-
-struct finishing {
-    struct attributed_graph *graph;
-    const struct reading *reading;
-    struct draft *draft;
-    struct error *err;
-    struct summary *of_nodes, *of_edges;
-    int32_t id_attribute, label_attribute;
-};
-
-static int32_t choose_attribute(const struct finishing *f, const struct attribute_table *table, const char *name,
-                                const char *option) {
-    int32_t found = names_find(&table->names, name);
-    if (found >= 0 || (found = find_attribute(table, (const char *[]){name, NULL})) >= 0)
-        return found;
-    struct buffer list = {0};
-    names_describe(&table->names, 12, &list);
-    error_set(f->err, NULL, "'%s' has no %s attribute '%s'", f->graph->path,
-              table == &f->graph->of_nodes ? "node" : "edge", name);
-    error_hint(f->err, "give %s one of: %s", option, list.size ? buffer_text(&list) : "(it has none)");
-    buffer_release(&list);
-    return -1;
-}
-
-static int read_number(const struct finishing *f, const struct attribute_table *table,
-                       const struct attribute_value *value, float *number) {
-    double wide;
-    if (parse_value(value->text, &wide) && fabs(wide) <= FLT_MAX) {
-        *number = (float)wide;
-        return 0;
-    }
-    return error_set(f->err,
-                     table == &f->graph->of_nodes
-                         ? "fill or remove it, or leave the attribute out: --skip-feature-column NAME"
-                         : "fill or remove it, or choose another attribute: --weight-column NAME",
-                     "'%s' line %u, column %u: the '%s' is '%.60s', not a finite number", f->graph->path, value->line,
-                     value->column, table->names.items[value->attribute], value->text);
 }
 
 /* The distinct values of a node attribute, in the order of the nodes. */
@@ -167,7 +53,7 @@ static int name_by_attribute(struct finishing *f) {
     const char *chosen = f->reading->request->id_attribute;
     if (chosen && text_equal(chosen, "id") && names_find(&graph->of_nodes.names, chosen) < 0)
         return 0;
-    if (chosen && (f->id_attribute = choose_attribute(f, &graph->of_nodes, chosen, "--id-attribute")) < 0)
+    if (chosen && (f->id_attribute = attribute_choose(f, &graph->of_nodes, chosen, "--id-attribute")) < 0)
         return -1;
     if (!chosen && graph->labels_name_nodes && ids_are_positions(graph))
         f->id_attribute = names_find(&graph->of_nodes.names, "label");
@@ -232,15 +118,15 @@ static int read_weights(struct finishing *f, int32_t attribute) {
     struct edge_list *edges = &f->draft->edges;
     const char *fallback = table->attributes[attribute].fallback;
     float usual = 1;
-    if ((fallback &&
-         read_number(f, table, &(struct attribute_value){.attribute = attribute, .text = fallback}, &usual) < 0) ||
+    if ((fallback && attribute_read_number(
+                         f, table, &(struct attribute_value){.attribute = attribute, .text = fallback}, &usual) < 0) ||
         ARRAY_RESERVE(edges->weights, edges->weight_capacity, edges->count, f->err) < 0)
         return -1;
     for (size_t i = 0; i < edges->count; i++)
         edges->weights[i] = usual;
     for (size_t i = 0; i < table->count; i++)
         if (table->values[i].attribute == attribute &&
-            read_number(f, table, &table->values[i], &edges->weights[table->values[i].owner]) < 0)
+            attribute_read_number(f, table, &table->values[i], &edges->weights[table->values[i].owner]) < 0)
             return -1;
     if (!fallback && f->of_edges[attribute].owners < edges->count)
         remark_warning("'%s': %zu edges have no '%s', and get the weight 1", f->graph->path,
@@ -251,13 +137,13 @@ static int read_weights(struct finishing *f, int32_t attribute) {
 static int take_weights(struct finishing *f) {
     const struct attribute_table *table = &f->graph->of_edges;
     const struct load_request *request = f->reading->request;
-    int32_t attribute = find_attribute(table, (const char *[]){"weight", "value", NULL}), numeric = NONE, count = 0;
+    int32_t attribute = attribute_find(table, (const char *[]){"weight", "value", NULL}), numeric = NONE, count = 0;
     if (request->weight_column)
-        return (attribute = choose_attribute(f, table, request->weight_column, "--weight-column")) < 0
+        return (attribute = attribute_choose(f, table, request->weight_column, "--weight-column")) < 0
                    ? -1
                    : read_weights(f, attribute);
     for (int32_t i = 0; (size_t)i < table->names.count; i++) {
-        if (is_numeric(table, f->of_edges, i) &&
+        if (attribute_is_numeric(table, f->of_edges, i) &&
             !text_is_one_of(table->names.items[i], (const char *[]){"id", "key", NULL})) {
             numeric = i;
             count++;
@@ -283,10 +169,10 @@ static int choose_label_attribute(struct finishing *f) {
     const struct attribute_table *table = &f->graph->of_nodes;
     const char *chosen = f->reading->has_other_labels ? NULL : f->reading->request->label_table.other_column;
     if (chosen)
-        return (f->label_attribute = choose_attribute(f, table, chosen, "--label-column")) < 0 ? -1 : 0;
+        return (f->label_attribute = attribute_choose(f, table, chosen, "--label-column")) < 0 ? -1 : 0;
     for (const char *const *word = (const char *[]){"label", "value", NULL}; *word && f->label_attribute < 0; word++) {
         struct names values = {0};
-        int32_t attribute = find_attribute(table, (const char *[]){*word, NULL});
+        int32_t attribute = attribute_find(table, (const char *[]){*word, NULL});
         int rc = attribute >= 0 && attribute != f->id_attribute ? list_values(f, attribute, &values) : 0;
         if (values.count && 2 * values.count <= f->of_nodes[attribute].owners)
             f->label_attribute = attribute;
@@ -294,7 +180,7 @@ static int choose_label_attribute(struct finishing *f) {
         if (rc < 0)
             return -1;
         if (f->label_attribute < 0)
-            f->label_attribute = find_attribute(table, CLASS_WORDS);
+            f->label_attribute = attribute_find(table, CLASS_WORDS);
     }
     return 0;
 }
@@ -318,88 +204,6 @@ static int take_labels(struct finishing *f) {
     remark("'%s': the labels come from the attribute '%s'", f->graph->path, table->names.items[f->label_attribute]);
     return rc < 0 ? error_wrap(f->err, "'%s'", f->graph->path)
                   : labels_drop_minus_one(&f->draft->labels, f->graph->path, f->err);
-}
-
-static int mark_attributes(struct finishing *f, const struct cli_list *names, const char *option, int32_t mark) {
-    for (size_t i = 0; i < names->count; i++) {
-        int32_t attribute = choose_attribute(f, &f->graph->of_nodes, names->items[i].value, option);
-        if (attribute < 0)
-            return -1;
-        f->of_nodes[attribute].first_column = mark;
-    }
-    return 0;
-}
-
-static int add_columns(struct finishing *f, int32_t attribute) {
-    struct loose_matrix *features = &f->draft->features;
-    struct summary *summary = &f->of_nodes[attribute];
-    const char *name = f->graph->of_nodes.names.items[attribute];
-    summary->first_column = features->columns;
-    for (int32_t i = 0; i < MAX(summary->width, 1); i++) {
-        char *heading = summary->width > 1 ? alloc_format(f->err, "%s[%d]", name, i) : alloc_string(name, f->err);
-        int32_t column = heading ? names_add(&features->column_names, heading, f->err) : -1;
-        free(heading);
-        if (column != features->columns++)
-            return column < 0
-                       ? -1
-                       : error_set(f->err, "rename one", "'%s' has two attributes like '%s'", f->graph->path, name);
-    }
-    if (summary->owners < f->graph->node_count && !f->graph->of_nodes.attributes[attribute].fallback)
-        remark_warning("'%s': %zu nodes have no '%s', and get 0", f->graph->path,
-                       f->graph->node_count - summary->owners, name);
-    return 0;
-}
-
-static int choose_features(struct finishing *f) {
-    const struct attribute_table *table = &f->graph->of_nodes;
-    const struct load_request *request = f->reading->request;
-    for (int32_t i = 0; (size_t)i < table->names.count && !request->chosen_features.count; i++)
-        if (is_numeric(table, f->of_nodes, i) && i != f->id_attribute && i != f->label_attribute &&
-            !text_is_one_of(table->names.items[i], (const char *[]){"id", "label", "name", NULL}))
-            f->of_nodes[i].first_column = 0;
-    if (mark_attributes(f, &request->chosen_features, "--feature-column", 0) < 0 ||
-        mark_attributes(f, &request->skipped_features, "--skip-feature-column", NONE) < 0)
-        return -1;
-    for (int32_t i = 0; (size_t)i < table->names.count; i++)
-        if (f->of_nodes[i].first_column != NONE && add_columns(f, i) < 0)
-            return -1;
-    return 0;
-}
-
-static int fill_with_fallback(struct finishing *f, int32_t attribute) {
-    const struct attribute_table *table = &f->graph->of_nodes;
-    bool *has_own = alloc_array(f->graph->node_count, sizeof *has_own, f->err);
-    struct attribute_value fallback = {.attribute = attribute, .text = table->attributes[attribute].fallback};
-    float number = 0;
-    int rc = has_own ? read_number(f, table, &fallback, &number) : -1;
-    for (size_t i = 0; rc == 0 && i < table->count; i++)
-        has_own[table->values[i].owner] |= table->values[i].attribute == attribute;
-    for (size_t node = 0; rc == 0 && node < f->graph->node_count; node++)
-        if (!has_own[node])
-            rc = loose_matrix_put(&f->draft->features, (int32_t)node, f->of_nodes[attribute].first_column, number,
-                                  f->err);
-    free(has_own);
-    return rc;
-}
-
-static int take_features(struct finishing *f) {
-    const struct attribute_table *table = &f->graph->of_nodes;
-    if (choose_features(f) < 0)
-        return -1;
-    for (size_t i = 0; i < table->count; i++) {
-        const struct attribute_value *value = &table->values[i];
-        struct summary *summary = &f->of_nodes[value->attribute];
-        float number;
-        if (summary->first_column != NONE &&
-            (read_number(f, table, value, &number) < 0 ||
-             loose_matrix_put(&f->draft->features, value->owner, summary->first_column + place_in_list(summary, value),
-                              number, f->err) < 0))
-            return -1;
-    }
-    for (int32_t i = 0; (size_t)i < table->names.count; i++)
-        if (f->of_nodes[i].first_column != NONE && table->attributes[i].fallback && fill_with_fallback(f, i) < 0)
-            return -1;
-    return 0;
 }
 
 static int report_attributes(const struct finishing *f) {
@@ -437,9 +241,10 @@ int attributed_finish(struct attributed_graph *graph, const struct reading *read
     struct finishing f = {graph, reading, draft, reading->err, .id_attribute = NONE, .label_attribute = NONE};
     int rc = -1;
     draft->is_positional = graph->node_count > 0;
-    if ((f.of_nodes = summarise(&graph->of_nodes, f.err)) && (f.of_edges = summarise(&graph->of_edges, f.err)) &&
-        name_by_attribute(&f) == 0 && take_edges(&f) == 0 && take_weights(&f) == 0 && choose_label_attribute(&f) == 0 &&
-        take_labels(&f) == 0 && (!reading->with_features || take_features(&f) == 0) && report_attributes(&f) == 0)
+    if ((f.of_nodes = attribute_summarise(&graph->of_nodes, f.err)) &&
+        (f.of_edges = attribute_summarise(&graph->of_edges, f.err)) && name_by_attribute(&f) == 0 &&
+        take_edges(&f) == 0 && take_weights(&f) == 0 && choose_label_attribute(&f) == 0 && take_labels(&f) == 0 &&
+        (!reading->with_features || attributed_take_features(&f) == 0) && report_attributes(&f) == 0)
         rc = graph->node_count ? settle_undeclared(&f) : 0;
     free(f.of_nodes);
     free(f.of_edges);
