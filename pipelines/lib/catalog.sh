@@ -91,7 +91,7 @@ cache_file() (
         fail "'$ORIGIN' has the SHA-256 $found, but the catalog says $wanted" \
             "it is damaged, or not the published file: try again, or give another DATA_MIRROR"
     fi
-    chmod =rw -- "$PARTIAL"
+    chmod '=rw' -- "$PARTIAL"
     # Another job may have been quicker, and be reading its copy.
     is_cached "$target" "$wanted" || mv -f -- "$PARTIAL" "$target"
     say "fetched '$ORIGIN'"
