@@ -1,5 +1,6 @@
 #include "train/projector.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,47 +12,47 @@
 
 #define TENSORS_NAME "projector_tensors.tsv"
 #define METADATA_NAME "projector_metadata.tsv"
-enum { DIGITS = 6 };
+enum { DIGITS = 5, LONGEST_SUFFIX = 8, LONGEST_NUMBER = 1 + DIGITS + LONGEST_SUFFIX };
 
-static size_t point_count(const struct dataset *dataset) {
-    return MIN(dataset->ids.count, PROJECTOR_MOST_POINTS);
+static size_t row_of_point(const struct dataset *dataset, size_t point, size_t points) {
+    return point * dataset->ids.count / points;
 }
 
-static size_t row_of_point(const struct dataset *dataset, size_t point) {
-    return point * dataset->ids.count / point_count(dataset);
+/* Numbers are a sign, DIGITS digits and one exponent for all, as in -01234e-4: printf would take longer than a short
+ * training run can spare. The arithmetic has no branches, which random signs and lengths would defeat. */
+static char *put_digits(char *at, double scaled) {
+    unsigned rest = (unsigned)(fabs(scaled) + 0.5);
+    *at = '-';
+    at += scaled < 0;
+#pragma GCC unroll 8
+    for (int place = DIGITS; place-- > 0; rest /= 10)
+        at[place] = (char)('0' + rest % 10);
+    return at + DIGITS;
 }
 
-/* In fixed point, since printf would take longer than a short training run can spare. */
-static void append_number(struct buffer *text, long units, int decimals, char end) {
-    char digits[64], *at = digits + sizeof digits;
-    *--at = end;
-    for (long rest = labs(units), place = 0; rest || place <= decimals; rest /= 10, place++) {
-        if (place && place == decimals)
-            *--at = '.';
-        *--at = (char)('0' + rest % 10);
-    }
-    if (units < 0)
-        *--at = '-';
-    buffer_append(text, at, (size_t)(digits + sizeof digits - at));
-}
-
-static void format_tensors(const struct dataset *dataset, const struct tensor *embeddings, struct buffer *text) {
+static void format_tensors(const struct dataset *dataset, const struct tensor *embeddings, size_t points,
+                           struct buffer *text) {
     size_t width = (size_t)embeddings->shape.dims[1], count = tensor_count(embeddings);
-    float largest = 0;
+    float largest = FLT_MIN;
     for (size_t i = 0; i < count; i++)
         largest = MAX(largest, fabsf(embeddings->f32[i]));
-    int decimals = largest > 0 ? DIGITS - 1 - (int)floorf(log10f(largest)) : 0;
-    double scale = pow(10, decimals);
-    for (size_t point = 0; point < point_count(dataset); point++) {
-        const float *row = embeddings->f32 + row_of_point(dataset, point) * width;
+    int exponent = (int)floor(log10(largest * 1.001)) + 1 - DIGITS; /* with room for rounding up */
+    char suffix[LONGEST_SUFFIX] = "";
+    int suffix_length = snprintf(suffix, sizeof suffix, "e%d\t", exponent);
+    double scale = pow(10, -exponent);
+    char *at = buffer_extend(text, points * width * LONGEST_NUMBER);
+    if (!at)
+        return;
+    for (size_t point = 0; point < points; point++) {
+        const float *row = embeddings->f32 + row_of_point(dataset, point, points) * width;
         for (size_t k = 0; k < width; k++) {
-            char end = k + 1 < width ? '\t' : '\n';
-            if (decimals < 0)
-                buffer_printf(text, "%g%c", row[k], end);
-            else
-                append_number(text, lrint(row[k] * scale), decimals, end);
+            at = put_digits(at, row[k] * scale);
+            memcpy(at, suffix, sizeof suffix);
+            at += suffix_length;
         }
+        at[-1] = '\n';
     }
+    buffer_truncate(text, (size_t)(at - text->data));
 }
 
 /* The format has no quoting, and skips a blank line. */
@@ -76,14 +77,14 @@ static void append_labels(struct buffer *text, const struct dataset *dataset, si
 }
 
 /* A table of one column must not have a header. */
-static void format_metadata(const struct dataset *dataset, struct buffer *text) {
+static void format_metadata(const struct dataset *dataset, size_t points, struct buffer *text) {
     bool labelled = dataset->class_names.count > 0;
     buffer_append_string(text, labelled ? "id\tlabel\n" : "");
-    for (size_t point = 0; point < point_count(dataset); point++) {
-        append_field(text, dataset->ids.items[row_of_point(dataset, point)]);
+    for (size_t point = 0; point < points; point++) {
+        append_field(text, dataset->ids.items[row_of_point(dataset, point, points)]);
         if (labelled) {
             buffer_append_char(text, '\t');
-            append_labels(text, dataset, row_of_point(dataset, point));
+            append_labels(text, dataset, row_of_point(dataset, point, points));
         }
         buffer_append_char(text, '\n');
     }
@@ -100,15 +101,17 @@ static int publish(const char *directory, const char *name, struct buffer *text,
 int projector_write(const char *directory, const struct dataset *dataset, const struct tensor *embeddings,
                     struct error *err) {
     struct buffer text = {0};
-    format_tensors(dataset, embeddings, &text);
+    size_t width = (size_t)embeddings->shape.dims[1];
+    size_t points = MIN(dataset->ids.count, MIN(PROJECTOR_MOST_POINTS, PROJECTOR_MOST_VALUES / width));
+    format_tensors(dataset, embeddings, points, &text);
     if (publish(directory, TENSORS_NAME, &text, err) < 0)
         return -1;
-    format_metadata(dataset, &text);
+    format_metadata(dataset, points, &text);
     if (publish(directory, METADATA_NAME, &text, err) < 0)
         return -1;
     buffer_printf(&text,
                   "embeddings {\n  tensor_name: \"embeddings\"\n  tensor_shape: %zu\n  tensor_shape: %zu\n"
                   "  tensor_path: \"" TENSORS_NAME "\"\n  metadata_path: \"" METADATA_NAME "\"\n}\n",
-                  point_count(dataset), (size_t)embeddings->shape.dims[1]);
+                  points, width);
     return publish(directory, "projector_config.pbtxt", &text, err);
 }

@@ -5,8 +5,8 @@
 #include "dataset/dataset.h"
 #include "tensor/tensor.h"
 
-/* The projector shows no more. Of a larger graph it gets evenly spaced rows. */
-enum { PROJECTOR_MOST_POINTS = 100000 };
+/* The projector shows no more points, and a browser bears few more values. A larger graph gives evenly spaced rows. */
+enum { PROJECTOR_MOST_POINTS = 100000, PROJECTOR_MOST_VALUES = 32 * PROJECTOR_MOST_POINTS };
 
 /* `embeddings` has a finite float32 row for each node. */
 int projector_write(const char *directory, const struct dataset *dataset, const struct tensor *embeddings,
