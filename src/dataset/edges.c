@@ -75,7 +75,7 @@ static void sort_by_digit(struct edge_list from, struct edge_list to, int bits, 
         size_t at = starts[key_of(from.items[i], bits) >> shift & mask]++;
         to.items[at] = from.items[i];
         __builtin_prefetch(&to.items[MIN(at + 8, from.count)], 1);
-        if (from.weights)
+        if (from.weights && to.weights)
             to.weights[at] = from.weights[i];
     }
 }

@@ -50,7 +50,7 @@ struct lookalikes {
 
 static int meet_name(struct lookalikes *found, const struct names *names, const char *name, const char *plain,
                      struct error *err) {
-    int32_t simple = names_find(names, plain), earlier = names_find(&found->plain, plain);
+    int32_t simple = names_find(names, plain), earlier = found->spellings ? names_find(&found->plain, plain) : -1;
     if (simple >= 0 || earlier >= 0) {
         if (!found->count++) {
             found->one = name;

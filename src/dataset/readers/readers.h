@@ -48,10 +48,10 @@ int json_labels_read(const struct reading *reading, const struct text_file *text
 int graphml_read(const struct reading *reading, const struct text_file *text, struct draft *draft);
 int gml_read(const struct reading *reading, const struct text_file *text, struct draft *draft);
 /* These three take a .npy or a .npz file. */
-int numpy_graph_read(const struct reading *reading, const struct text_file *file, enum graph_format format,
+int numpy_graph_read(const struct reading *reading, const struct text_file *source, enum graph_format format,
                      struct draft *draft);
-int numpy_features_read(const struct reading *reading, const struct text_file *file, struct loose_matrix *features);
-int numpy_labels_read(const struct reading *reading, const struct text_file *file, struct loose_matrix *labels);
+int numpy_features_read(const struct reading *reading, const struct text_file *source, struct loose_matrix *features);
+int numpy_labels_read(const struct reading *reading, const struct text_file *source, struct loose_matrix *labels);
 int matlab_read(const struct reading *reading, const char *path, struct draft *draft);
 int stored_dataset_read(const struct reading *reading, const char *path, struct draft *draft);
 
