@@ -2,6 +2,10 @@
 load helpers
 load unattended
 
+setup_file() {
+    ! is_sanitized || skip "these test the shell around the programs"
+}
+
 FOREVER=(DATA=g STEPS=100000000 THREADS=1 RUN=run)
 
 # As cron runs a command: no environment, no terminal, and somewhere else.

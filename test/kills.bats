@@ -40,9 +40,10 @@ kill_within() {
         gae "${words[@]}" "${common[@]}" RUN="whole$goal" &>/dev/null
         lasts[goal]=$(($(microseconds) - begun))
     done
-    RANDOM=7
+    RANDOM=7 few=9
+    ! is_sanitized || few=2
     declare -A hits
-    for ((kills = 0; kills < ${GAE_TEST_KILLS:-9}; )); do
+    for ((kills = 0; kills < ${GAE_TEST_KILLS:-$few}; )); do
         goal=$((kills % 3))
         read -ra words <<<"${goals[goal]}"
         rm -rf run

@@ -1,5 +1,6 @@
 #include "base/staged.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -190,25 +191,26 @@ int staged_directory_commit(struct staged_directory *directory, struct error *er
     return rc;
 }
 
-static void remove_files(const char *directory, const char *prefix) {
-    struct error ignored;
-    struct names entries = {0};
-    path_list(directory, &entries, &ignored);
-    for (size_t i = 0; i < entries.count; i++) {
-        char *path =
-            text_starts_with(entries.items[i], prefix) ? path_join(directory, entries.items[i], &ignored) : NULL;
-        if (path && unlink(path) < 0 && errno == EISDIR && *prefix) {
-            remove_files(path, "");
-            rmdir(path);
+/* Also runs when our own allocations have begun to fail. */
+static void remove_files(int parent, const char *directory, const char *prefix) {
+    int fd = openat(parent, directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (text_starts_with(entry->d_name, prefix) && unlinkat(fd, entry->d_name, 0) < 0 && errno == EISDIR &&
+            *prefix) {
+            remove_files(fd, entry->d_name, "");
+            unlinkat(fd, entry->d_name, AT_REMOVEDIR);
         }
-        free(path);
     }
-    names_release(&entries);
+    if (listing)
+        closedir(listing);
+    else if (fd >= 0)
+        close(fd);
 }
 
 void staged_directory_release(struct staged_directory *directory) {
     if (directory->temp_path) {
-        remove_files(directory->temp_path, "");
+        remove_files(AT_FDCWD, directory->temp_path, "");
         rmdir(directory->temp_path);
     }
     free(directory->temp_path);
@@ -217,5 +219,5 @@ void staged_directory_release(struct staged_directory *directory) {
 }
 
 void staged_sweep(const char *directory) {
-    remove_files(directory, TEMP_PREFIX);
+    remove_files(AT_FDCWD, directory, TEMP_PREFIX);
 }
