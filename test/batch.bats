@@ -2,7 +2,9 @@
 load helpers
 load unattended
 
-setup_file() {
+setup() {
+    SCRATCH=$(mktemp -d)
+    cd "$SCRATCH" || return
     ! is_sanitized || skip "these test the shell around the programs"
 }
 
