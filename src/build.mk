@@ -28,8 +28,10 @@ LINK = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(LI
 LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lm
 
 # src/kernels/simd is compiled once for each instruction set; nothing else gets their flags.
-ISAS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2)
+MACHINE := $(shell $(CC) -dumpmachine)
+ISAS := portable $(if $(filter x86_64%,$(MACHINE)),avx2 avx512) $(if $(filter aarch64%,$(MACHINE)),neon)
 ISA_FLAGS_avx2 := -mavx2 -mfma
+ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
 
 SCHEMAS := $(wildcard proto/*.proto)
 GENERATED := $(SCHEMAS:proto/%.proto=$(BUILD)/generated/%.pb-c.c)
@@ -91,13 +93,19 @@ $(BUILD)/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/test/unit/support.o $(LIBRARY)
 	mkdir -p $(@D)
 	$(LINK) -lcmocka
 
+# Its peak is of fused multiply-adds, which ISO C does not form.
+$(BUILD)/test/bench/%.o: private FLAGS += -ffp-contract=fast
+$(BUILD)/bench/%: $(BUILD)/test/bench/%.o $(LIBRARY)
+	mkdir -p $(@D)
+	$(LINK)
+
 # The programs again, for tests, with our own calls of these functions going through test/faults/faults.c.
 WRAPPED := write fsync rename renameat2 malloc calloc realloc posix_memalign vasprintf clock_gettime
 $(BUILD)/faulty/%: $(BUILD)/src/tools/%.o $(BUILD)/test/faults/faults.o $(LIBRARY)
 	mkdir -p $(@D)
 	$(LINK) $(WRAPPED:%=-Wl,--wrap=%) -Wl,--wrap=__vasprintf_chk,--strip-debug
 
-TIDIED := $(LIBRARY_SOURCES) $(SIMD_SOURCES) $(TOOL_SOURCES) $(wildcard test/unit/*.c test/faults/*.c)
+TIDIED := $(LIBRARY_SOURCES) $(SIMD_SOURCES) $(TOOL_SOURCES) $(wildcard test/unit/*.c test/faults/*.c test/bench/*.c)
 HEADERS := $(wildcard src/*/*.h src/*/*/*.h test/unit/*.h)
 lint-c: $(TIDIED:%.c=$(BUILD)/tidy/%.ok)
 	clang-format --dry-run -Werror $(TIDIED) $(HEADERS)

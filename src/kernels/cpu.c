@@ -17,9 +17,14 @@ enum { WORK_PER_THREAD = 32 * 1024 };
 extern int blas_thread_shutdown_(void) __attribute__((weak));
 
 const struct kernel_set *cpu_kernel_set(size_t index) {
-    const struct kernel_set *sets[3];
+    const struct kernel_set *sets[4];
     size_t count = 0;
+#ifdef __aarch64__
+    sets[count++] = &kernels_neon;
+#endif
 #ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+        sets[count++] = &kernels_avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         sets[count++] = &kernels_avx2;
 #endif
@@ -76,6 +81,13 @@ static void run_part(void *context, int part, int parts) {
     _mm_setcsr(mode | FLUSH_RESULTS_AND_INPUTS);
     job->task(job->context, part, parts);
     _mm_setcsr(mode);
+#elif defined __aarch64__
+    enum { FLUSH_TO_ZERO = 1 << 24 };
+    uint64_t mode;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode | FLUSH_TO_ZERO) : "memory");
+    job->task(job->context, part, parts);
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode) : "memory");
 #else
     job->task(job->context, part, parts);
 #endif

@@ -93,6 +93,6 @@ struct kernel_set {
     void (*random_blocks)(uint64_t key, uint64_t counter_high, uint64_t first, size_t count, uint32_t *words);
 };
 
-extern const struct kernel_set kernels_reference, kernels_portable, kernels_avx2;
+extern const struct kernel_set kernels_reference, kernels_portable, kernels_avx2, kernels_avx512, kernels_neon;
 
 #endif

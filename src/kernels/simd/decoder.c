@@ -5,18 +5,30 @@
 #include "base/memory.h"
 #include "kernels/simd/loops.h"
 
-/* Twelve accumulators, two operand registers and a broadcast fill AVX2's sixteen registers. */
-enum { BLOCK_ROWS = 6, BLOCK_VECTORS = 2 };
-#define BLOCK_COLUMNS (BLOCK_VECTORS * LANES)
+/* A register block of a product has this many accumulators; its operands take the other registers. */
+enum { ACCUMULATORS = REGISTERS * 3 / 4 };
 
 /* exp(-30) vanishes beside 1, and stopping there keeps every later product clear of denormals. */
 #define SMALLEST_EXPONENT (-30.0F)
-/* Factors of at most 2 that a float can take without overflowing, and a double can take eight floats of. */
-enum { FACTORS_PER_LANE = 96, LANES_PER_LOGARITHM = 8 };
+#define LOG2_E 1.44269504F
+
+#ifdef HAS_FRACTION_AND_SCALE
+
+/* exp(-|x|), with 2^f for f in [0, 1) from a minimax polynomial within 1e-7. What would be denormal is flushed. */
+INLINE vec exp_of_minus_abs(vec x) {
+    vec exponent = (vec)((vec_bits)x | 0x80000000U) * LOG2_E, f = vec_fraction(exponent);
+    vec power = vec_fma(f, vec_splat(1.86713057e-3F), vec_splat(9.01702925e-3F));
+    power = vec_fma(f, power, vec_splat(5.57999139e-2F));
+    power = vec_fma(f, power, vec_splat(2.40164450e-1F));
+    power = vec_fma(f, power, vec_splat(6.93151312e-1F));
+    return vec_scale(vec_fma(f, power, vec_splat(1)), exponent);
+}
+
+#else
 
 /* exp(-|x|) within 3e-7, relative: 2^n from the exponent bits, and 2^f for |f| <= 1/2 from a minimax polynomial. */
 INLINE vec exp_of_minus_abs(vec x) {
-    const vec log2_e = vec_splat(1.44269504F), rounder = vec_splat(0x1.8p23F);
+    const vec log2_e = vec_splat(LOG2_E), rounder = vec_splat(0x1.8p23F);
     vec exponent = vec_max(vec_splat(SMALLEST_EXPONENT), (vec)((vec_bits)x | 0x80000000U));
     vec shifted = vec_fma(exponent, log2_e, rounder);
     vec f = vec_fma(exponent, log2_e, rounder - shifted);
@@ -27,6 +39,8 @@ INLINE vec exp_of_minus_abs(vec x) {
     power = vec_fma(f, power, vec_splat(1));
     return (vec)((vec_bits)power + ((vec_bits)shifted << 23));
 }
+
+#endif
 
 /* log(1 + e) for e in [0, 1], as 2 atanh(s) with s = e / (2 + e) <= 1/3. */
 INLINE vec log_one_plus(vec e) {
@@ -56,64 +70,107 @@ struct strided {
     size_t row_step, depth_step;
 };
 
-/* One register block of c = a b, or of c += a b. `b` and `c` both have rows of `stride`. */
-INLINE void multiply_block(struct strided a, const float *b, float *c, size_t stride, size_t depth, bool accumulate) {
-    vec sums[BLOCK_ROWS][BLOCK_VECTORS];
-    UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) {
-        UNROLL for (size_t v = 0; v < BLOCK_VECTORS; v++) {
-            sums[r][v] = accumulate ? vec_load(c + r * stride + v * LANES) : vec_splat(0);
+/* TILE rows, `vectors` wide, of c = a b or c += a b. `b` and `c` both have rows of `stride`. */
+INLINE void multiply(struct strided a, const float *b, float *c, size_t stride, size_t depth, size_t vectors,
+                     bool accumulate) {
+    const size_t rows = ACCUMULATORS / vectors;
+#pragma GCC unroll 1
+    for (size_t row = 0; row < TILE; row += rows, a.values += rows * a.row_step, c += rows * stride) {
+        vec sums[ACCUMULATORS];
+        UNROLL for (size_t i = 0; i < ACCUMULATORS; i++) {
+            sums[i] = accumulate ? vec_load(c + i / vectors * stride + i % vectors * LANES) : vec_splat(0);
         }
-    }
 #pragma GCC unroll 2
-    for (size_t k = 0; k < depth; k++) {
-        UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) {
-            vec scale = vec_splat(a.values[r * a.row_step + k * a.depth_step]);
-            UNROLL for (size_t v = 0; v < BLOCK_VECTORS; v++) {
-                sums[r][v] = vec_fma(scale, vec_load(b + k * stride + v * LANES), sums[r][v]);
+        for (size_t k = 0; k < depth; k++) {
+            UNROLL for (size_t i = 0; i < ACCUMULATORS; i++) {
+                vec scale = vec_splat(a.values[i / vectors * a.row_step + k * a.depth_step]);
+                sums[i] = vec_fma(scale, vec_load(b + k * stride + i % vectors * LANES), sums[i]);
             }
         }
-    }
-    UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) {
-        UNROLL for (size_t v = 0; v < BLOCK_VECTORS; v++) {
-            vec_store(c + r * stride + v * LANES, sums[r][v]);
+        UNROLL for (size_t i = 0; i < ACCUMULATORS; i++) {
+            vec_store(c + i / vectors * stride + i % vectors * LANES, sums[i]);
         }
     }
 }
 
-/* TILE rows and `stride` columns of the same. */
-INLINE void multiply(struct strided a, const float *b, float *c, size_t stride, size_t depth, bool accumulate) {
-    for (size_t column = 0; column < stride; column += BLOCK_COLUMNS) {
-        for (size_t row = 0; row < TILE; row += BLOCK_ROWS) {
-            struct strided rows = {a.values + row * a.row_step, a.row_step, a.depth_step};
-            multiply_block(rows, b + column, c + row * stride + column, stride, depth, accumulate);
+_Static_assert(TILE % (2 * ACCUMULATORS) == 0 && TILE % (3 * LANES) == 0 && TILE_LANES % LANES == 0, "see multiply");
+
+#ifdef HAS_PAIRS
+
+/* The two gradients for a single vector of their rows. Done plainly, each multiply-add would need a load of its own.
+ * Here one load brings two neighbouring sigmoids, and they meet the even and the odd columns of the embeddings. */
+
+INLINE void add_narrow_row_gradient(const float *sigmoids, const float *z, float *gradient, size_t stride) {
+    vec mixed[TILE];
+    for (size_t j = 0; j < TILE; j += 2) {
+        mixed[j] = vec_evens(vec_load(z + j * stride), vec_load(z + (j + 1) * stride));
+        mixed[j + 1] = vec_odds(vec_load(z + j * stride), vec_load(z + (j + 1) * stride));
+    }
+#pragma GCC unroll 1
+    for (size_t row = 0; row < TILE; row += ACCUMULATORS / 2) {
+        vec sums[ACCUMULATORS] = {0};
+        for (size_t j = 0; j < TILE; j += 2) {
+            UNROLL for (size_t i = 0; i < ACCUMULATORS; i++) {
+                sums[i] = vec_fma(vec_splat_pair(sigmoids + (row + i / 2) * TILE + j), mixed[j + i % 2], sums[i]);
+            }
+        }
+        UNROLL for (size_t i = 0; i < ACCUMULATORS; i += 2) {
+            float *out = gradient + (row + i / 2) * stride;
+            vec_store(out, vec_load(out) + (vec_evens(sums[i], sums[i + 1]) + vec_odds(sums[i], sums[i + 1])));
         }
     }
 }
 
-/* Replace the scores by their sigmoids and return the sum of their softplus. Multiplying the terms 1 + e together
- * leaves one logarithm for hundreds of pairs. */
+INLINE void add_narrow_column_gradient(const float *sigmoids, const float *z, float *gradient, size_t stride) {
+#pragma GCC unroll 1
+    for (size_t column = 0; column < TILE; column += ACCUMULATORS) {
+        vec sums[ACCUMULATORS] = {0};
+        for (size_t row = 0; row < TILE; row++) {
+            UNROLL for (size_t i = 0; i < ACCUMULATORS; i++) {
+                sums[i] = vec_fma(vec_splat_pair(sigmoids + row * TILE + column + i / 2 * 2),
+                                  vec_load_doubled(z + row * stride, i % 2), sums[i]);
+            }
+        }
+        UNROLL for (size_t i = 0; i < ACCUMULATORS; i += 2) {
+            float *out = gradient + (column + i) * stride;
+            vec_store(out, vec_load(out) + vec_evens(sums[i], sums[i + 1]));
+            vec_store(out + stride, vec_load(out + stride) + vec_odds(sums[i], sums[i + 1]));
+        }
+    }
+}
+
+#endif
+
+/* Multiplying the terms 1 + e together leaves one logarithm for a whole tile. Each is at most 2, so a lane takes this
+ * many before its exponent is moved to the total. */
+enum { FACTORS_PER_LANE = LANES < 16 ? 96 : 72 };
+_Static_assert((size_t)TILE *TILE % (FACTORS_PER_LANE * LANES) == 0, "see activate");
+
+/* Replace the scores by their sigmoids and return the sum of their softplus. The widest vectors divide so slowly that
+ * two share a division. */
 INLINE double activate(float *scores) {
-    const vec zero = vec_splat(0), one = vec_splat(1);
+    typedef int32_t vec_integers __attribute__((vector_size(sizeof(vec))));
+    const vec zero = vec_splat(0);
+    vec product = vec_splat(1);
     double sum = 0;
-    for (size_t start = 0; start < (size_t)TILE * TILE; start += FACTORS_PER_LANE * LANES) {
-        vec product = one, positive = zero;
-#pragma GCC unroll 2
-        for (size_t at = start; at < start + FACTORS_PER_LANE * LANES; at += LANES) {
-            vec x = vec_load(scores + at), e = exp_of_minus_abs(x), denominator = one + e;
-            product *= denominator;
-            positive += vec_max(zero, x);
-            vec_store(scores + at, vec_by_sign(x, e, one) / denominator);
+    for (float *group = scores; group < scores + (size_t)TILE * TILE; group += FACTORS_PER_LANE * LANES) {
+        vec positive = zero;
+        for (float *at = group; at < group + FACTORS_PER_LANE * LANES; at += 2 * LANES) {
+            vec x = vec_load(at), y = vec_load(at + LANES), e = exp_of_minus_abs(x), f = exp_of_minus_abs(y);
+            vec both = (1 + e) * (1 + f), inverse = 1 / both;
+            vec of_x = LANES < 16 ? 1 / (1 + e) : inverse * (1 + f),
+                of_y = LANES < 16 ? 1 / (1 + f) : inverse * (1 + e);
+            product *= both;
+            positive += vec_max(zero, x) + vec_max(zero, y);
+            vec_store(at, vec_by_sign(x, e * of_x, of_x));
+            vec_store(at + LANES, vec_by_sign(y, f * of_y, of_y));
         }
-        double factors = 1;
-        for (size_t lane = 0; lane < LANES; lane++)
-            factors *= product[lane];
-        sum += log(factors) + vec_sum(positive);
+        vec doublings = __builtin_convertvector((vec_integers)((vec_bits)product >> 23) - 127, vec);
+        sum += vec_sum(vec_fma(doublings, vec_splat(1 / LOG2_E), positive));
+        product = (vec)(((vec_bits)product & 0x7FFFFFU) | 0x3F800000U);
     }
-    return sum;
+    return sum + vec_sum(log_one_plus(product - 1));
 }
-
-_Static_assert((size_t)TILE *TILE % (FACTORS_PER_LANE * LANES) == 0 && LANES <= LANES_PER_LOGARITHM, "see activate");
-_Static_assert(TILE % BLOCK_ROWS == 0 && TILE % BLOCK_COLUMNS == 0 && TILE_LANES % BLOCK_COLUMNS == 0, "see multiply");
 
 static void silence_padding(const struct pair_tile *tile, float *scores) {
     for (size_t i = 0; i < TILE; i++)
@@ -122,14 +179,27 @@ static void silence_padding(const struct pair_tile *tile, float *scores) {
 }
 
 INLINE double tile_at_stride(const struct pair_tile *tile, size_t stride) {
+    const size_t score_vectors = REGISTERS > 16 ? 3 : 2;
     alignas(CACHE_LINE) float scores[TILE * TILE];
-    multiply((struct strided){tile->row_z, stride, 1}, tile->column_z_by_width, scores, TILE, tile->width, false);
+    for (size_t column = 0; column < TILE; column += score_vectors * LANES)
+        multiply((struct strided){tile->row_z, stride, 1}, tile->column_z_by_width + column, scores + column, TILE,
+                 tile->width, score_vectors, false);
     if (tile->rows < TILE || tile->columns < TILE)
         silence_padding(tile, scores);
     double sum = activate(scores);
-    multiply((struct strided){scores, TILE, 1}, tile->column_z, tile->row_gradient, stride, TILE, true);
-    if (tile->column_gradient)
-        multiply((struct strided){scores, 1, TILE}, tile->row_z, tile->column_gradient, stride, TILE, true);
+    size_t k = 0;
+    for (; k + 2 * LANES <= stride; k += 2 * LANES) {
+        multiply((struct strided){scores, TILE, 1}, tile->column_z + k, tile->row_gradient + k, stride, TILE, 2, true);
+        if (tile->column_gradient)
+            multiply((struct strided){scores, 1, TILE}, tile->row_z + k, tile->column_gradient + k, stride, TILE, 2,
+                     true);
+    }
+#ifdef HAS_PAIRS
+    if (k < stride)
+        add_narrow_row_gradient(scores, tile->column_z + k, tile->row_gradient + k, stride);
+    if (k < stride && tile->column_gradient)
+        add_narrow_column_gradient(scores, tile->row_z + k, tile->column_gradient + k, stride);
+#endif
     return sum;
 }
 

@@ -66,12 +66,12 @@ INLINE void sum_row(const struct window *window, struct row_sum row, size_t widt
             k += vectors * LANES;
         }
     }
-    for (; k < width; k++) {
-        float sum = row.start ? row.keep * row.start[k] : 0;
-        for (size_t at = row.begin; at < row.end; at++)
-            sum += window->scale[at] * window->source[at][k];
-        row.out[k] = sum;
-    }
+    if (k == width)
+        return;
+    vec sum = row.start ? row.keep * vec_load_first(row.start + k, width - k) : vec_splat(0);
+    for (size_t at = row.begin; at < row.end; at++)
+        sum = vec_fma(vec_splat(window->scale[at]), vec_load_first(window->source[at] + k, width - k), sum);
+    vec_store_first(row.out + k, sum, width - k);
 }
 
 void ISA(hop_rows)(const struct hop *hop, int32_t begin, int32_t end) {

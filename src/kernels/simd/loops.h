@@ -19,4 +19,21 @@ void ISA(pair_pulls)(const struct node_pair *pairs, size_t count, const float *s
                      float *gradient);
 void ISA(random_blocks)(uint64_t key, uint64_t counter_high, uint64_t first, size_t count, uint32_t *words);
 
+/* Two chains hide the latency of a multiply-add. */
+INLINE float row_dot(const float *a, const float *b, size_t count) {
+    vec even = vec_splat(0), odd = even;
+    size_t k = 0;
+    for (; k + 2 * LANES <= count; k += 2 * LANES) {
+        even = vec_fma(vec_load(a + k), vec_load(b + k), even);
+        odd = vec_fma(vec_load(a + k + LANES), vec_load(b + k + LANES), odd);
+    }
+    if (k + LANES <= count) {
+        even = vec_fma(vec_load(a + k), vec_load(b + k), even);
+        k += LANES;
+    }
+    if (k < count)
+        odd = vec_fma(vec_load_first(a + k, count - k), vec_load_first(b + k, count - k), odd);
+    return vec_sum(even + odd);
+}
+
 #endif

@@ -4,40 +4,24 @@
 
 enum { AHEAD = 8 };
 
-/* Two chains hide the latency of a multiply-add. */
-INLINE float dot(const float *a, const float *b, size_t count) {
-    vec even = vec_splat(0), odd = even;
-    size_t k = 0;
-    for (; k + 2 * LANES <= count; k += 2 * LANES) {
-        even = vec_fma(vec_load(a + k), vec_load(b + k), even);
-        odd = vec_fma(vec_load(a + k + LANES), vec_load(b + k + LANES), odd);
-    }
-    if (k + LANES <= count) {
-        even = vec_fma(vec_load(a + k), vec_load(b + k), even);
-        k += LANES;
-    }
-    float rest = 0;
-    for (; k < count; k++)
-        rest += a[k] * b[k];
-    return vec_sum(even + odd) + rest;
-}
-
 /* out = p x + q y. `out` may be `y`. */
 INLINE void combine(float p, const float *x, float q, const float *y, float *out, size_t count) {
     size_t k = 0;
     for (; k + LANES <= count; k += LANES)
         vec_store(out + k, vec_fma(vec_splat(p), vec_load(x + k), q * vec_load(y + k)));
-    for (; k < count; k++)
-        out[k] = p * x[k] + q * y[k];
+    if (k < count)
+        vec_store_first(out + k,
+                        vec_fma(vec_splat(p), vec_load_first(x + k, count - k), q * vec_load_first(y + k, count - k)),
+                        count - k);
 }
 
 void ISA(unit_rows)(const struct unit_rows *rows, size_t begin, size_t end) {
     const struct unit_rows r = *rows;
     for (size_t at = begin * r.width; at < end * r.width; at += r.width) {
         const float *x = r.x + at;
-        float square = dot(x, x, r.scaled) + TINY_SQUARE, factor = r.length / sqrtf(square);
+        float square = row_dot(x, x, r.scaled) + TINY_SQUARE, factor = r.length / sqrtf(square);
         if (r.dy)
-            combine(-factor * (dot(x, r.dy + at, r.scaled) / square), x, factor, r.dy + at, r.out + at, r.scaled);
+            combine(-factor * (row_dot(x, r.dy + at, r.scaled) / square), x, factor, r.dy + at, r.out + at, r.scaled);
         else
             combine(factor, x, 0, x, r.out + at, r.scaled);
     }
@@ -48,7 +32,7 @@ INLINE void score_pairs(const struct node_pair *pairs, size_t count, const float
         struct node_pair soon = pairs[MIN(i + AHEAD, count - 1)];
         vec_prefetch(z + (size_t)soon.own * width, width);
         vec_prefetch(z + (size_t)soon.other * width, width);
-        scores[i] = dot(z + (size_t)pairs[i].own * width, z + (size_t)pairs[i].other * width, width);
+        scores[i] = row_dot(z + (size_t)pairs[i].own * width, z + (size_t)pairs[i].other * width, width);
     }
 }
 

@@ -23,51 +23,47 @@ INLINE void row_strip(const struct csr *a, int32_t row, const float *b, size_t w
     }
 }
 
-static void row_remainder(const struct csr *a, int32_t row, const float *b, size_t width, float *out, bool accumulate,
+/* The same for fewer columns than a register has. */
+INLINE void row_remainder(const struct csr *a, int32_t row, const float *b, size_t width, float *out, bool accumulate,
                           size_t count) {
-    for (size_t k = 0; k < count; k++) {
-        float sum = accumulate ? out[k] : 0;
-        for (int64_t at = a->row_start[row]; at < a->row_start[row + 1]; at++)
-            sum += a->value[at] * b[(size_t)a->column[at] * width + k];
-        out[k] = sum;
-    }
+    vec sum = accumulate ? vec_load_first(out, count) : vec_splat(0);
+    for (int64_t at = a->row_start[row], end = a->row_start[row + 1]; at < end; at++)
+        sum = vec_fma(vec_splat(a->value[at]), vec_load_first(b + (size_t)a->column[at] * width, count), sum);
+    vec_store_first(out, sum, count);
 }
 
-void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
-                      bool accumulate) {
-    if (width >= WIDE_ROW) {
-        ISA(hop_rows)(&(struct hop){a, b, accumulate ? out : NULL, 1, 1, width, out}, begin, end);
-        return;
-    }
+INLINE void narrow_rows(struct csr a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
+                        bool accumulate) {
     for (int32_t row = begin; row < end; row++) {
         float *target = out + (size_t)row * width;
         size_t k = 0;
-        for (; k + MOST_VECTORS * LANES <= width; k += MOST_VECTORS * LANES)
-            row_strip(a, row, b + k, width, target + k, accumulate, MOST_VECTORS);
-        UNROLL for (size_t vectors = MOST_VECTORS / 2; vectors > 0; vectors /= 2) {
-            if (k + vectors * LANES <= width) {
-                row_strip(a, row, b + k, width, target + k, accumulate, vectors);
+        UNROLL for (size_t vectors = MOST_VECTORS; vectors > 0; vectors /= 2) {
+            if (vectors * LANES < WIDE_ROW && k + vectors * LANES <= width) {
+                row_strip(&a, row, b + k, width, target + k, accumulate, vectors);
                 k += vectors * LANES;
             }
         }
         if (k < width)
-            row_remainder(a, row, b + k, width, target + k, accumulate, width - k);
+            row_remainder(&a, row, b + k, width, target + k, accumulate, width - k);
     }
 }
 
-INLINE float dot(const float *a, const float *b, size_t width) {
-    vec sums = vec_splat(0);
-    size_t k = 0;
-    for (; k + LANES <= width; k += LANES)
-        sums = vec_fma(vec_load(a + k), vec_load(b + k), sums);
-    float sum = vec_sum(sums);
-    for (; k < width; k++)
-        sum += a[k] * b[k];
-    return sum;
+_Static_assert(2 * MOST_VECTORS * LANES >= WIDE_ROW, "narrow_rows takes each size of strip once");
+
+void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
+                      bool accumulate) {
+    if (width >= WIDE_ROW)
+        ISA(hop_rows)(&(struct hop){a, b, accumulate ? out : NULL, 1, 1, width, out}, begin, end);
+    else if (width == 16 && !accumulate) /* a constant width spares the short rows their choices */
+        narrow_rows(*a, begin, end, b, 16, out, false);
+    else if (width == 32 && !accumulate)
+        narrow_rows(*a, begin, end, b, 32, out, false);
+    else
+        narrow_rows(*a, begin, end, b, width, out, accumulate);
 }
 
 void ISA(entry_scores)(const struct csr *a, int32_t begin, int32_t end, const float *z, size_t width, float *scores) {
     for (int32_t row = begin; row < end; row++)
         for (int64_t at = a->row_start[row]; at < a->row_start[row + 1]; at++)
-            scores[at] = dot(z + (size_t)row * width, z + (size_t)a->column[at] * width, width);
+            scores[at] = row_dot(z + (size_t)row * width, z + (size_t)a->column[at] * width, width);
 }
