@@ -12,6 +12,8 @@
  */
 enum { PLAIN_VERSION = 1, FORMAT_VERSION = 2 };
 
+enum { LEAST_DENSE_CELLS = 1 << 20 };
+
 static const char *const EDGE_PATHS[EDGE_ROLES] = {"/edges/train", "/edges/val", "/edges/test", "/edges/val_absent",
                                                    "/edges/test_absent"};
 static const char *const WEIGHT_PATHS[] = {"/weights/train", "/weights/val", "/weights/test"};
@@ -38,7 +40,10 @@ static struct tensor real_at(const double *value) {
 static void write_matrix(struct h5_file *file, const char *group, const struct csr *matrix) {
     struct shape entries = SHAPE_VECTOR(csr_entries(matrix));
     h5_write(file, member_of(group, "data").path, tensor_view(DTYPE_FLOAT32, entries, matrix->value));
-    h5_write(file, member_of(group, "indices").path, tensor_view(DTYPE_INT32, entries, matrix->column));
+    /* A large dense matrix then takes little more than its values, and is still CSR to every reader. */
+    bool is_dense = csr_entries(matrix) >= LEAST_DENSE_CELLS && csr_is_full(matrix);
+    (is_dense ? h5_write_deflated : h5_write)(file, member_of(group, "indices").path,
+                                              tensor_view(DTYPE_INT32, entries, matrix->column));
     h5_write(file, member_of(group, "indptr").path,
              tensor_view(DTYPE_INT64, SHAPE_VECTOR(matrix->rows + 1), matrix->row_start));
     h5_write_attribute(file, group, "shape",

@@ -154,13 +154,21 @@ hid_t h5_create_dataset(struct h5_file *file, const char *name, hid_t type, cons
     return dataset;
 }
 
-void h5_write(struct h5_file *file, const char *name, struct tensor array) {
-    hid_t type = native_type(array.dtype), dataset = h5_create_dataset(file, name, type, &array.shape, false);
+static void write_array(struct h5_file *file, const char *name, struct tensor array, bool deflate) {
+    hid_t type = native_type(array.dtype), dataset = h5_create_dataset(file, name, type, &array.shape, deflate);
     if (dataset < 0)
         return;
     if (tensor_count(&array))
         h5_check(file, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.data), name);
     h5_check(file, H5Dclose(dataset), name);
+}
+
+void h5_write(struct h5_file *file, const char *name, struct tensor array) {
+    write_array(file, name, array, false);
+}
+
+void h5_write_deflated(struct h5_file *file, const char *name, struct tensor array) {
+    write_array(file, name, array, true);
 }
 
 /* Move `count` strings between `block` and the dataset, starting at row `first`. */

@@ -33,6 +33,7 @@ void h5_reject(struct h5_file *file, const char *object, const char *cause);
 hid_t h5_create_dataset(struct h5_file *file, const char *name, hid_t type, const struct shape *shape, bool deflate);
 /* Arrays are float32, float64, int32 or int64. */
 void h5_write(struct h5_file *file, const char *name, struct tensor array);
+void h5_write_deflated(struct h5_file *file, const char *name, struct tensor array);
 /* Fixed-width UTF-8, since HDF5 keeps no checksum over strings of varying length. */
 void h5_write_names(struct h5_file *file, const char *name, const struct names *names);
 void h5_write_attribute(struct h5_file *file, const char *object, const char *name, struct tensor value);

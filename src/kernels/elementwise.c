@@ -1,5 +1,9 @@
 #include "kernels/elementwise.h"
 
+#include <stdalign.h>
+
+#include "base/memory.h"
+
 /* Multiply-adds that one element is worth, for cpu_parts. */
 enum { LIBRARY_CALL_COST = 16, ADAM_COST = 4 };
 
@@ -54,6 +58,40 @@ void elementwise_map_pairs(const struct cpu *cpu, double (*function)(double, dou
                            struct operand b, float *out) {
     struct elementwise_job job = {.count = count, .pair_function = function, .a = a, .b = b, .out = out};
     cpu_run(cpu_parts(cpu, count * LIBRARY_CALL_COST), pairs_part, &job);
+}
+
+struct chain_job {
+    const struct kernel_set *kernels;
+    const struct chain_link *links;
+    size_t link_count, count;
+    float *out;
+};
+
+static void chain_part(void *context, int part, int parts) {
+    enum { BLOCK = 1024 };
+    const struct chain_job *job = context;
+    alignas(CACHE_LINE) float running[BLOCK];
+    size_t end = cpu_part_start(job->count, part + 1, parts);
+    for (size_t at = cpu_part_start(job->count, part, parts); at < end; at += BLOCK) {
+        for (size_t k = 0, count = MIN(end - at, BLOCK); k < job->link_count; k++) {
+            const struct chain_link *link = &job->links[k];
+            struct operand a = link->a.values ? from(link->a, at) : (struct operand){running, false};
+            struct operand b = link->b.values ? from(link->b, at) : (struct operand){running, false};
+            float *out = k + 1 < job->link_count ? running : job->out + at;
+            if (!link->function)
+                job->kernels->binary(link->kind, count, a, b, out);
+            for (size_t i = 0; link->function && i < count; i++)
+                out[i] = (float)link->function(*from(a, i).values);
+        }
+    }
+}
+
+void elementwise_chain(const struct cpu *cpu, const struct chain_link *links, size_t link_count, size_t count,
+                       float *out) {
+    size_t cost = 0;
+    for (size_t k = 0; k < link_count; k++)
+        cost += links[k].function ? LIBRARY_CALL_COST : 2;
+    cpu_run(cpu_parts(cpu, count * cost), chain_part, &(struct chain_job){cpu->kernels, links, link_count, count, out});
 }
 
 static void adam_part(void *context, int part, int parts) {

@@ -10,6 +10,20 @@ void elementwise_binary(const struct cpu *cpu, enum binary_kind kind, size_t cou
 void elementwise_map(const struct cpu *cpu, double (*function)(double), size_t count, const float *x, float *out);
 void elementwise_map_pairs(const struct cpu *cpu, double (*function)(double, double), size_t count, struct operand a,
                            struct operand b, float *out);
+
+/* One step of a chain: `function` of a, or else a loop of `kind`. An operand without values is the step before. */
+struct chain_link {
+    enum binary_kind kind;
+    double (*function)(double);
+    struct operand a, b;
+};
+
+enum { LONGEST_CHAIN = 16 };
+
+/* All links on one block after another, so that only the last one's results reach memory. `out` may be an operand. */
+void elementwise_chain(const struct cpu *cpu, const struct chain_link *links, size_t link_count, size_t count,
+                       float *out);
+
 void elementwise_adam(const struct cpu *cpu, const struct adam_step *step, size_t count);
 
 #endif

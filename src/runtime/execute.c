@@ -82,18 +82,29 @@ static int blame(const struct step *step, struct error *err) {
     return step->within ? error_wrap(err, "function '%s'", step->within->name) : -1;
 }
 
+/* Run a step after those that were deferred to it, unless a shortcut has `done` that, and recycle what dies. */
+static int finish_chain(struct plan *plan, struct step *step, bool done, bool feeds_changed, struct error *err) {
+    if (step->chained_from && finish_chain(plan, step->chained_from, done, feeds_changed, err) < 0)
+        return -1;
+    if (!done && run_step(plan, step, feeds_changed, err) < 0)
+        return blame(step, err);
+    step->stale |= done;
+    for (struct value *value = step->dying; value; value = value->next_dying)
+        pool_reclaim(&plan->session->pool, value->tensor);
+    return 0;
+}
+
 int plan_run(struct plan *plan, struct error *err) {
     struct session *session = plan->session;
     bool feeds_changed = plan->feed_version != session->feed_version;
     plan->feed_version = 0;
     for (size_t s = 0; s < plan->step_count; s++) {
         struct step *step = plan->steps[s];
-        if (step->steady && !feeds_changed)
+        if (step->deferred || (step->steady && !feeds_changed))
             continue;
-        if (run_step(plan, step, feeds_changed, err) < 0)
-            return blame(step, err);
-        for (struct value *value = step->dying; value; value = value->next_dying)
-            pool_reclaim(&session->pool, value->tensor);
+        int done = shortcuts_run(session, step, feeds_changed, err);
+        if (done < 0 ? blame(step, err) : finish_chain(plan, step, done, feeds_changed, err) < 0)
+            return -1;
     }
     for (size_t i = 0; i < plan->result_count; i++) {
         const struct value *result = plan->results[i];

@@ -88,6 +88,8 @@ int plan_schedule(struct plan *plan, struct error *err) {
     if (writes(plan) && (copy_fetched_variables(plan, err) < 0 || put_reads_first(plan, err) < 0))
         return -1;
     find_last_uses(plan);
+    if (plan->session->fusion && plan->session->shortcuts)
+        shortcuts_plan(plan);
     copy_spoiled_reads(plan);
     schedule_recycling(plan);
     return 0;

@@ -46,6 +46,12 @@ struct step {
     size_t output_count;
     struct value *dying;
 
+    /* For shortcuts.c. */
+    size_t links;              /* of the element-wise chain that ends here */
+    struct step *chained_from; /* the link before */
+    bool deferred;             /* it runs with the chain's last step */
+    bool may_forward, forwards_now;
+
     struct tensor **in, *out; /* the same, as the kernel takes them */
     bool *changed;
     void *state;
@@ -79,5 +85,9 @@ struct step *step_add_implied(struct plan *plan, const char *name, size_t input_
                               struct error *err);
 /* schedule.c: put reads before writes, protect what a write would spoil, and decide when memory is recycled. */
 int plan_schedule(struct plan *plan, struct error *err);
+/* shortcuts.c: call the first once last uses are known. The second returns 1 if it has done the work of a step and of
+ * those chained before it, and 0 if their kernels must. */
+void shortcuts_plan(struct plan *plan);
+int shortcuts_run(struct session *session, struct step *step, bool feeds_changed, struct error *err);
 
 #endif

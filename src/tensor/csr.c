@@ -118,3 +118,22 @@ int csr_from_cells(struct csr *matrix, int32_t rows, int32_t columns, struct cel
     }
     return 0;
 }
+
+bool csr_is_full(const struct csr *matrix) {
+    int32_t differences = 0;
+    for (int32_t row = 0; row < matrix->rows && !differences; row++) {
+        const int32_t *columns = matrix->column + matrix->row_start[row];
+        if (matrix->row_start[row + 1] - matrix->row_start[row] != matrix->columns)
+            return false;
+        for (int32_t column = 0; column < matrix->columns; column++)
+            differences |= columns[column] ^ column;
+    }
+    return !differences;
+}
+
+bool csr_is_identity(const struct csr *matrix) {
+    for (int32_t row = 0; row < matrix->rows; row++)
+        if (matrix->row_start[row + 1] != row + 1 || matrix->column[row] != row || matrix->value[row] != 1)
+            return false;
+    return matrix->rows == matrix->columns;
+}

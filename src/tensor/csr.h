@@ -21,6 +21,9 @@ int csr_identity(struct csr *matrix, int32_t size, struct error *err);
 size_t csr_entries(const struct csr *matrix);
 /* Whether the offsets rise from 0 to `entries` and every column is in range. */
 bool csr_is_sound(const struct csr *matrix, size_t entries);
+/* Whether it has every cell, in order, so that its values are a dense row-major matrix. */
+bool csr_is_full(const struct csr *matrix);
+bool csr_is_identity(const struct csr *matrix);
 void csr_release(struct csr *matrix);
 
 /* A counting sort into rows. Call csr_count for each entry, csr_start_filling, csr_place for each entry, then

@@ -1,128 +1,78 @@
-"""bench.py TENSORFLOW_PYTHON PYTORCH_PYTHON: prints medians and ratios. docs/performance.md has the method."""
+"""bench.py [NAME]...: prints medians and ratios, of all benchmarks or of those named. docs/performance.md has the method."""
 
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 
-HERE = os.path.dirname(os.path.abspath(__file__))
-CONFIG = os.path.join(HERE, "..", "..", "configs", "gae.json")
-TENSORFLOW, PYTORCH = sys.argv[1:3]
-ROUNDS = 3
-
-# In a process of its own: a child's peak memory starts from that of its parent.
-WRITE_LARGE_CHECKPOINT = """
-import numpy as np, tensorflow as tf
-sizes = {"embedding": 550_000_000, "dense/kernel": 100_000_000, "dense_1/kernel": 100_000_000}
-tensors = [np.random.default_rng(0).random(size, dtype=np.float32) for size in sizes.values()]
-tf.raw_ops.SaveV2(prefix="large/model", tensor_names=list(sizes), shape_and_slices=[""] * 3, tensors=tensors)
-"""
+import checkpoints
+import training
+from measure import HERE, ROOT, ROUNDS, measure, pretrain, report, step_times
 
 
-def measure(*command):
-    """Standard output, seconds and peak megabytes of a command that must succeed."""
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as messages:
-        start = time.perf_counter()
-        child = subprocess.Popen([str(word) for word in command], stdout=out, stderr=messages)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        out.seek(0), messages.seek(0)
-        if status:
-            sys.exit(f"{command[0]} failed:\n{messages.read().decode()}")
-        return out.read().decode(), seconds, usage.ru_maxrss * 1024 / 1e6
+def decoder(_):
+    print("The exact decoder alone on 19,200 nodes of width 16, against the measured peak of multiply-adds")
+    for kernels in ("avx512", "avx2", "neon"):
+        command = [os.path.join(ROOT, "build", "release", "bench", "decoder"), "19200", "16", "0"]
+        done = subprocess.run(command, env=dict(os.environ, GAE_SIMD=kernels), capture_output=True)
+        if done.returncode == 0:
+            rate, peak = (json.loads(done.stdout)[key] for key in ("gflops", "peak_gflops"))
+            print(f"  {kernels:38}{rate:10.1f} of {peak:.1f} GFLOP/s, {100 * rate / peak:.0f} %", flush=True)
 
 
-def in_turn(contestants):
-    """Each one's median time and highest peak memory, over rounds that take them in turn."""
-    rounds = [{name: run() for name, run in contestants.items()} for _ in range(ROUNDS)]
-    return {
-        name: (statistics.median(r[name][0] for r in rounds), max(r[name][1] for r in rounds)) for name in contestants
-    }
+def scale(_):
+    steps, whole = {}, {}
+    for nodes in (100_000, 1_000_000):
+        size = ["--nodes", nodes, "--edges", 10 * nodes, "--features", 128, "--classes", 8]
+        measure("gae-synth", *size, "--output", f"graph{nodes}")
+        name = f"{nodes:,} nodes"
+        whole[name] = pretrain(f"DATA=graph{nodes}", "STEPS=10")
+        steps[name] = statistics.median(step_times("pipeline/checkpoints")), whole[name][1]
+    report("The default model on gae-synth's graphs, ten edges to a node, one step", "ms", steps)
+    report("The whole pipeline, with ten steps", "s", whole)
 
 
-def report(title, unit, results):
-    print(title)
-    ours = next(iter(results.values()))[0]
-    for index, (name, (duration, megabytes)) in enumerate(results.items()):
-        ratio = f"  {duration / ours:7.2f} x ours" if index else ""
-        print(f"  {name:34}{duration:10.2f} {unit:3}{megabytes:8.0f} MB{ratio}", flush=True)
+def load(_):
+    subprocess.run([sys.executable, os.path.join(HERE, "load.py"), "--rounds", str(ROUNDS)], check=True)
 
 
-def prepare(prefix, *options):
-    measure("gae-load", prefix, "--output", "data.h5", *options)
-    measure("gae-build", "--config", CONFIG, "--data", "data.h5", "--output", "model.meta")
+def ranks(datasets):
+    subprocess.run([sys.executable, os.path.join(HERE, "ranks.py"), training.pubmed_path(datasets)], check=True)
 
 
-def our_step(steps):
-    shutil.rmtree("run", ignore_errors=True)
-    megabytes = measure("gae-train", "--meta", "model.meta", "--data", "data.h5", "--dir", "run", "--steps", steps)[2]
-    with open("run/metrics.jsonl") as file:
-        return statistics.median(json.loads(line)["step_ms"] for line in file), megabytes
-
-
-def peer_step(python, script, *options):
-    printed, _, megabytes = measure(python, os.path.join(HERE, "peers", script), *options)
-    return json.loads(printed.splitlines()[-1])["step_ms"], megabytes
-
-
-def bench_training(datasets):
-    cora = os.path.join(datasets, "cora", "ind.cora")
-    prepare(cora)
-    contestants = {
-        "gae-train": lambda: our_step(200),
-        "TensorFlow": lambda: peer_step(TENSORFLOW, "tf_gae.py", cora),
-        "PyTorch Geometric": lambda: peer_step(PYTORCH, "pyg_gae.py", cora, "--loss", "exact"),
-        "PyTorch Geometric, sparse features": lambda: peer_step(
-            PYTORCH, "pyg_gae.py", cora, "--loss", "exact", "--sparse-features"
-        ),
-    }
-    report("The paper's GAE on Cora, one step", "ms", in_turn(contestants))
-    prepare(os.path.join(datasets, "pubmed", "ind.pubmed"), "--no-features")
-    report("The same on Pubmed without features", "ms", in_turn({"gae-train": lambda: our_step(20)}))
-
-
-def after_clearing(*command):
-    shutil.rmtree("copy", ignore_errors=True)
-    os.mkdir("copy")
-    os.sync()
-    return measure(*command)[1:]
-
-
-def in_milliseconds(*command):
-    _, seconds, megabytes = measure(*command)
-    return 1e3 * seconds, megabytes
-
-
-def bench_checkpoints():
-    measure(TENSORFLOW, "-c", WRITE_LARGE_CHECKPOINT)
-    contestants = {
-        "gae-rename": lambda: after_clearing("gae-rename", "large/model", "copy/", "--add-prefix", "old/"),
-        "cp and sync": lambda: after_clearing("sh", "-c", "cp --reflink=never large/* copy/ && sync copy/*"),
-    }
-    report("Renaming a 3 GB checkpoint with a 2.2 GB tensor", "s", in_turn(contestants))
-    inspect = TENSORFLOW, "-m", "tensorflow.python.tools.inspect_checkpoint", "--file_name", "large/model"
-    contestants = {
-        "gae-ckpt list": lambda: in_milliseconds("gae-ckpt", "list", "large/model"),
-        "inspect_checkpoint": lambda: in_milliseconds(*inspect),
-    }
-    report("Listing it, process start included", "ms", in_turn(contestants))
+ON_PUBLISHED_DATA = [
+    training.cora,
+    training.pubmed,
+    training.sampled,
+    training.web,
+    training.facebook,
+    training.pipeline,
+    training.overhead,
+    training.sharing,
+    ranks,
+]
+BENCHMARKS = {
+    f.__name__: f for f in [*ON_PUBLISHED_DATA, decoder, training.dense, scale, load, checkpoints.checkpoints]
+}
 
 
 def main():
     data = os.environ.get("GAE_TEST_DATA")
     datasets = data and os.path.abspath(os.path.join(data, "datasets"))
-    print(f"{len(os.sched_getaffinity(0))} cores; medians of {ROUNDS} rounds; peak resident memory")
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        if datasets:
-            bench_training(datasets)
-        else:
-            print("Training is skipped: GAE_TEST_DATA does not name a folder with datasets/cora and datasets/pubmed")
-        bench_checkpoints()
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if not set(names) <= set(BENCHMARKS):
+        sys.exit("the benchmarks are: " + " ".join(BENCHMARKS))
+    print(f"{len(os.sched_getaffinity(0))} cores; medians of {ROUNDS} rounds; peak resident memory", flush=True)
+    for name in names:
+        if not datasets and BENCHMARKS[name] in ON_PUBLISHED_DATA:
+            print(f"{name} is skipped: GAE_TEST_DATA does not name a folder with datasets/")
+            continue
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            BENCHMARKS[name](datasets)
+            os.chdir(HERE)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 /* Planning and running graphs, and the recognition of fused functions in files. */
 #include "support.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "graph/builder.h"
 #include "runtime/plan.h"
@@ -65,6 +67,71 @@ static void a_new_feed_refreshes_what_was_kept_from_the_old_one(void **state UNU
     graph_release(&graph);
 }
 
+/* Random element-wise graphs, in which a value may be used twice, fetched, or of another shape than its neighbours. */
+static void shortcuts_change_no_result(void **state UNUSED) {
+    enum { ROWS = 70, COLUMNS = 33, STEPS = 24 };
+    static const struct op_def *const OPS[] = {&op_add,  &op_subtract, &op_multiply, &op_relu_grad, &op_negate,
+                                               &op_relu, &op_tanh,     &op_square,   &op_identity,  &op_sparse_matmul};
+    const struct shape shapes[] = {SHAPE_MATRIX(ROWS, COLUMNS), SHAPE_MATRIX(ROWS, COLUMNS), SHAPE_SCALAR,
+                                   SHAPE_VECTOR(COLUMNS)};
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        struct random random = random_start(seed, "chains");
+        struct graph graph = {0};
+        struct builder b = {&graph, &err};
+        struct sparse_ports a = build_sparse_placeholder(&b, "a");
+        struct port ports[COUNT_OF(shapes) + STEPS], *last = ports;
+        for (size_t i = 0; i < COUNT_OF(shapes); i++)
+            ports[i] = build_variable(&b, NULL, DTYPE_FLOAT32, shapes[i]);
+        for (size_t i = COUNT_OF(shapes); i < COUNT_OF(ports); last = &ports[i++]) {
+            const struct op_def *op = OPS[random_below(&random, COUNT_OF(OPS))];
+            struct port pair[] = {*last, ports[random_below(&random, i)], *last};
+            ports[i] = op == &op_sparse_matmul ? build_sparse_matmul(&b, a, seed % 2, *last)
+                       : op_input_count(op) == 1
+                           ? build_unary(&b, op, *last)
+                           : BUILD(&b, op, .inputs = pair + random_below(&random, 2), .input_count = 2);
+        }
+        struct port fetches[] = {*last, ports[random_below(&random, COUNT_OF(ports))]};
+        struct port update = build_binary(&b, &op_assign_add, ports[0], build_unary(&b, &op_tanh, *last));
+        struct csr matrices[2] = {{0}, random_csr(&random, ROWS, ROWS, 0.02, false)};
+        struct session sessions[2];
+        struct plan *plans[2];
+        expect_ok(csr_identity(&matrices[0], ROWS, &err));
+        for (size_t side = 0; side < 2; side++) {
+            struct random values = random_start(seed, "values");
+            open_session(&sessions[side], &b);
+            sessions[side].shortcuts = side;
+            for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+                struct tensor *variable = &sessions[side].variables[ports[i].node];
+                expect_ok(tensor_resize(variable, DTYPE_FLOAT32, shapes[i], &err));
+                for (size_t k = 0; k < tensor_count(variable); k++)
+                    variable->f32[k] = (float)random_unit(&values) - 0.5F;
+            }
+            expect_ok(session_feed_sparse(&sessions[side], "a", &matrices[0], &err));
+            expect_made(plans[side] =
+                            plan_create(&sessions[side], (struct plan_request){fetches, 2, &update.node, 1}, &err));
+        }
+        for (size_t run = 0; run < 4; run++) {
+            for (size_t side = 0; side < 2; side++) {
+                if (run > 1)
+                    expect_ok(session_feed_sparse(&sessions[side], "a", &matrices[run == 2], &err));
+                expect_ok(plan_run(plans[side], &err));
+            }
+            for (size_t i = 0; i < COUNT_OF(fetches); i++) {
+                const struct tensor *plain = plan_result(plans[0], i), *quick = plan_result(plans[1], i);
+                assert_true(shape_equal(&plain->shape, &quick->shape));
+                for (size_t k = 0; k < tensor_count(plain); k++)
+                    assert_true(plain->f32[k] == quick->f32[k] || !isfinite(plain->f32[k]));
+            }
+        }
+        for (size_t side = 0; side < 2; side++) {
+            plan_free(plans[side]);
+            session_release(&sessions[side]);
+            csr_release(&matrices[side]);
+        }
+        graph_release(&graph);
+    }
+}
+
 static bool runs_natively(const struct meta_graph *meta) {
     struct graph graph = {0};
     struct port call;
@@ -97,6 +164,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faulty_graphs_are_refused_by_name),
         cmocka_unit_test(a_new_feed_refreshes_what_was_kept_from_the_old_one),
+        cmocka_unit_test(shortcuts_change_no_result),
         cmocka_unit_test(an_edited_function_body_is_not_replaced_by_the_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,6 @@
 #include "graph/ops/arithmetic.h"
 
 #include "graph/builder.h"
-#include "kernels/elementwise.h"
 #include "tensor/walk.h"
 
 int unary_cpu(struct op_call *call) {
@@ -75,6 +74,25 @@ int binary_apply_constant(struct op_call *call, const struct binary_rule *rule, 
         return -1;
     tensor_set_real(&constant, 0, b);
     return binary_apply(call, rule, call->in[0], &constant);
+}
+
+bool op_has_link(const struct op_def *op) {
+    if (op->cpu == binary_cpu)
+        return ((const struct binary_rule *)op->detail)->has_loop;
+    if (op->cpu == unary_cpu)
+        return ((const struct unary_rule *)op->detail)->real != NULL;
+    return op == &op_negate || op == &op_square || op == &op_relu;
+}
+
+struct chain_link op_link(const struct op_def *op, struct operand a, struct operand b) {
+    static const float MINUS_ONE = -1, ZERO = 0;
+    if (op->cpu == binary_cpu)
+        return (struct chain_link){((const struct binary_rule *)op->detail)->loop, NULL, a, b};
+    if (op->cpu == unary_cpu)
+        return (struct chain_link){.function = ((const struct unary_rule *)op->detail)->real, a};
+    if (op == &op_relu)
+        return (struct chain_link){BINARY_MAXIMUM, NULL, a, {&ZERO, true}};
+    return (struct chain_link){BINARY_MULTIPLY, NULL, a, op == &op_square ? a : (struct operand){&MINUS_ONE, true}};
 }
 
 void gradient_chain(struct gradient_call *g, struct port slope) {

@@ -3,6 +3,7 @@
 #define GAE_GRAPH_OPS_ARITHMETIC_H
 
 #include "graph/op.h"
+#include "kernels/elementwise.h"
 
 /* Without `integer`, the op takes reals only. */
 struct unary_rule {
@@ -28,6 +29,10 @@ int binary_apply_constant(struct op_call *call, const struct binary_rule *rule, 
 #define UNARY_RULE(...) .cpu = unary_cpu, DETAIL(struct unary_rule, __VA_ARGS__)
 #define BINARY_RULE(...) .cpu = binary_cpu, DETAIL(struct binary_rule, __VA_ARGS__)
 #define WITH_LOOP(kind) .has_loop = true, .loop = (kind)
+
+/* Whether the op can be a link of an element-wise chain on float32, and that link. A unary op ignores `b`. */
+bool op_has_link(const struct op_def *op);
+struct chain_link op_link(const struct op_def *op, struct operand a, struct operand b);
 
 /* dx = dy * slope, for a gradient function. */
 void gradient_chain(struct gradient_call *g, struct port slope);

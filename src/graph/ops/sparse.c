@@ -27,6 +27,25 @@ static int multiply_doubles(struct op_call *call, bool transposed, const struct 
     return 0;
 }
 
+static int multiply_dense(struct op_call *call, const struct tensor *a, bool transposed) {
+    const struct tensor *b = call->in[DENSE];
+    if (a->shape.dims[!transposed] != b->shape.dims[0] || b->shape.dims[1] > INT32_MAX)
+        return op_mismatch(call, &a->shape, &b->shape);
+    struct dense_product product = {(size_t)a->shape.dims[transposed],
+                                    (size_t)b->shape.dims[1],
+                                    (size_t)b->shape.dims[0],
+                                    a->f32,
+                                    b->f32,
+                                    transposed};
+    struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, SHAPE_MATRIX(product.rows, product.columns));
+    float *scratch = out ? op_scratch(call, dense_multiply_scratch(call->cpu, &product), sizeof *scratch) : NULL;
+    if (!scratch)
+        return -1;
+    product.out = out->f32;
+    dense_multiply(call->cpu, &product, scratch);
+    return 0;
+}
+
 /* Point `matrix` at its transpose, in scratch memory. */
 static int transpose(struct op_call *call, struct tensor *matrix) {
     struct tensor original = *matrix;
@@ -47,7 +66,12 @@ static int sparse_matmul_cpu(struct op_call *call) {
         return -1;
     if (b.dtype == DTYPE_FLOAT64)
         return multiply_doubles(call, transposed, &b);
-    if (sparse_input_read(call, (struct sparse_input){INDICES, VALUES, SHAPE}, transposed, &a) < 0)
+    struct sparse_input input = {INDICES, VALUES, SHAPE};
+    struct tensor dense;
+    int is_dense = b.data == call->in[DENSE]->data ? sparse_input_read_dense(call, input, &dense) : 0;
+    if (is_dense)
+        return is_dense < 0 ? -1 : multiply_dense(call, &dense, transposed);
+    if (sparse_input_read(call, input, transposed, &a) < 0)
         return -1;
     if (a.columns != b.shape.dims[0])
         return op_mismatch(call, &SHAPE_MATRIX(a.rows, a.columns), &b.shape);
