@@ -10,16 +10,16 @@ enum { BLOCK = 256, PAIR_COST = 16 };
 /* Replace the logits of pairs of one kind by the loss's slopes, and return their part of the loss. */
 static double take_slopes(const struct kernel_set *kernels, const struct pair_loss *loss, bool edges, size_t count,
                           float *logits) {
-    float weights[BLOCK] = {0}, sign = edges ? -1.0F : 1.0F;
+    float weights[BLOCK], sign = edges ? -1.0F : 1.0F;
     float weight = 1 / (float)MAX(edges ? loss->edge_count : loss->count - loss->edge_count, 1);
-    for (size_t i = 0; i < count; i++) {
-        logits[i] = sign * (logits[i] + loss->offset);
+    struct operand block = {logits, false};
+    for (size_t i = 0; i < BLOCK; i++)
         weights[i] = -weight;
-    }
+    kernels->binary(BINARY_ADD, count, block, (struct operand){&loss->offset, true}, logits);
+    kernels->binary(BINARY_MULTIPLY, count, block, (struct operand){&sign, true}, logits);
     /* Without a weight on the positives, this is minus the target times softplus. */
     double sum = kernels->edge_terms(count, weights, 0, logits);
-    for (size_t i = 0; edges && i < count; i++)
-        logits[i] = -logits[i];
+    kernels->binary(BINARY_MULTIPLY, count, block, (struct operand){&sign, true}, logits);
     return sum;
 }
 
@@ -46,28 +46,42 @@ struct job {
     double sums[CPU_MOST_THREADS];
 };
 
-/* A pair is scored once for each end. That costs little beside fetching its rows, which both ends need anyway. */
-static double visit_ends(const struct job *job, struct node_span span, bool edges) {
+/* Pull at each pair's first end and, for `both`, at its other too. Returns their loss. */
+static double visit_block(const struct job *job, struct node_pair *pairs, size_t count, bool edges, bool both) {
     const struct kernel_set *kernels = job->cpu->kernels;
+    const struct pair_loss *loss = job->loss;
+    float slopes[BLOCK];
+    kernels->pair_scores(pairs, count, loss->z, loss->width, slopes);
+    double sum = take_slopes(kernels, loss, edges, count, slopes);
+    kernels->pair_pulls(pairs, count, slopes, loss->z, loss->width, loss->gradient);
+    for (size_t i = 0; both && i < count; i++)
+        pairs[i] = (struct node_pair){pairs[i].other, pairs[i].own};
+    if (both)
+        kernels->pair_pulls(pairs, count, slopes, loss->z, loss->width, loss->gradient);
+    return sum;
+}
+
+/* A pair whose ends belong to two parts is scored by both, which spares them any locks. */
+static double visit_ends(const struct job *job, struct node_span span, bool edges) {
     const struct pair_loss *loss = job->loss;
     const struct node_pair *pair = loss->pairs + (edges ? 0 : loss->edge_count);
     const struct node_pair *end = loss->pairs + (edges ? loss->edge_count : loss->count);
-    struct node_pair ends[BLOCK];
-    float slopes[BLOCK];
+    struct node_pair inner[BLOCK], crossing[BLOCK];
     double sum = 0;
     while (pair < end) {
-        size_t count = 0;
-        for (; pair < end && count + 2 <= BLOCK; pair++) {
-            ends[count] = *pair;
-            count += holds(span, pair->own);
-            ends[count] = (struct node_pair){pair->other, pair->own};
-            count += holds(span, pair->other);
+        size_t inner_count = 0, crossing_count = 0;
+        for (; pair < end && MAX(inner_count, crossing_count) < BLOCK; pair++) {
+            bool has_own = holds(span, pair->own), has_other = holds(span, pair->other);
+            int32_t ends[2] = {pair->own, pair->other};
+            inner[inner_count] = *pair;
+            inner_count += has_own & has_other;
+            crossing[crossing_count] = (struct node_pair){ends[has_other], ends[!has_other]};
+            crossing_count += has_own ^ has_other;
         }
-        kernels->pair_scores(ends, count, loss->z, loss->width, slopes);
-        sum += take_slopes(kernels, loss, edges, count, slopes);
-        kernels->pair_pulls(ends, count, slopes, loss->z, loss->width, loss->gradient);
+        sum += visit_block(job, inner, inner_count, edges, true);
+        sum += visit_block(job, crossing, crossing_count, edges, false) / 2;
     }
-    return sum / 2;
+    return sum;
 }
 
 static void visit_part(void *context, int part, int parts) {

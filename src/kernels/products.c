@@ -3,6 +3,8 @@
 #include <cblas.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 /* A dense multiply-add is this much cheaper than the others that cpu_parts weighs. */
 enum { DENSE_DISCOUNT = 4 };
 
@@ -20,27 +22,27 @@ static bool splits_depth(const struct dense_product *product, int parts) {
     return product->depth > product->rows * (size_t)parts;
 }
 
+/* Narrow layers go to OpenBLAS in pieces that stay in the cache, and for which it has kernels that copy nothing. */
+static size_t piece_length(size_t length, size_t cross_section) {
+    enum { SMALL_PRODUCT = 1 << 19, SHORTEST_PIECE = 128 };
+    return SMALL_PRODUCT / cross_section >= SHORTEST_PIECE ? SMALL_PRODUCT / cross_section : length;
+}
+
 static void multiply_slice(void *context, int part, int parts) {
     const struct dense_job *job = context;
-    struct dense_product slice = *job->product;
-    size_t a_stride = slice.a_transposed ? slice.rows : slice.depth;
-    size_t b_stride = slice.b_transposed ? slice.depth : slice.columns;
-    if (splits_depth(&slice, parts)) {
-        size_t begin = cpu_part_start(slice.depth, part, parts);
-        slice.depth = cpu_part_start(slice.depth, part + 1, parts) - begin;
-        slice.a += slice.a_transposed ? begin * a_stride : begin;
-        slice.b += slice.b_transposed ? begin : begin * b_stride;
-        if (part > 0)
-            slice.out = job->partial_sums + (size_t)(part - 1) * slice.rows * slice.columns;
-    } else {
-        size_t begin = cpu_part_start(slice.rows, part, parts);
-        slice.rows = cpu_part_start(slice.rows, part + 1, parts) - begin;
-        slice.a += slice.a_transposed ? begin : begin * a_stride;
-        slice.out += begin * slice.columns;
+    const struct dense_product *p = job->product;
+    size_t a_stride = p->a_transposed ? p->rows : p->depth, b_stride = p->b_transposed ? p->depth : p->columns;
+    bool by_depth = splits_depth(p, parts);
+    size_t length = by_depth ? p->depth : p->rows, piece = piece_length(length, p->columns * (by_depth ? p->rows : p->depth));
+    size_t first = cpu_part_start(length, part, parts), end = cpu_part_start(length, part + 1, parts);
+    float *out = by_depth && part > 0 ? job->partial_sums + (size_t)(part - 1) * p->rows * p->columns : p->out;
+    for (size_t at = first; at < end; at += piece) {
+        size_t count = MIN(piece, end - at), row = by_depth ? 0 : at, k = by_depth ? at : 0;
+        cblas_sgemm(CblasRowMajor, p->a_transposed ? CblasTrans : CblasNoTrans, p->b_transposed ? CblasTrans : CblasNoTrans,
+                    (int)(by_depth ? p->rows : count), (int)p->columns, (int)(by_depth ? count : p->depth), 1,
+                    p->a + (p->a_transposed ? k * a_stride + row : row * a_stride + k), (int)a_stride,
+                    p->b + (p->b_transposed ? k : k * b_stride), (int)b_stride, by_depth && at > first ? 1 : 0, out + row * p->columns, (int)p->columns);
     }
-    cblas_sgemm(CblasRowMajor, slice.a_transposed ? CblasTrans : CblasNoTrans,
-                slice.b_transposed ? CblasTrans : CblasNoTrans, (int)slice.rows, (int)slice.columns, (int)slice.depth,
-                1, slice.a, (int)a_stride, slice.b, (int)b_stride, 0, slice.out, (int)slice.columns);
 }
 
 size_t dense_multiply_scratch(const struct cpu *cpu, const struct dense_product *product) {
