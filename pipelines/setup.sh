@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# setup.sh [lint|python|mpi|slurm]: install the missing dependencies with apt. Without an argument, those to build and test.
+# setup.sh [lint|python|mpi|slurm|cross]: install the missing dependencies with apt. Without an argument, those to build and test.
 set -euo pipefail
 
 # PACKAGE:command:NAME or PACKAGE:library:PKG_CONFIG_NAME
@@ -16,12 +16,16 @@ build)
 lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck) ;;
 python) needs=(python3-venv:package:python3-venv) ;;
 mpi) needs=(libopenmpi-dev:library:ompi-c openmpi-bin:command:mpirun) ;;
+cross)
+    needs=(gcc-aarch64-linux-gnu:command:aarch64-linux-gnu-gcc libc6-dev-arm64-cross:package:libc6-dev-arm64-cross
+        qemu-user:command:qemu-aarch64)
+    ;;
 slurm)
     needs=(munge:package:munge slurmctld:package:slurmctld slurmd:package:slurmd slurm-client:command:sbatch
         iproute2:package:iproute2)
     ;;
 *)
-    echo "usage: setup.sh [lint|python|mpi|slurm]" >&2
+    echo "usage: setup.sh [lint|python|mpi|slurm|cross]" >&2
     exit 2
     ;;
 esac

@@ -31,40 +31,57 @@ static double own_quota(const char *mount, const char *group, bool unified) {
     return quota[0] > 0 && quota[1] > 0 ? quota[0] / quota[1] : INFINITY;
 }
 
+static double own_memory(const char *mount, const char *group, bool unified) {
+    double bytes[2];
+    read_numbers(mount, group, unified ? "memory.max" : "memory.limit_in_bytes", bytes);
+    return bytes[0] > 0 ? bytes[0] : INFINITY;
+}
+
+typedef double own_limit(const char *mount, const char *group, bool unified);
+
 /* Inside a container the group's own directory may be mounted as the root, which this reaches last. */
-static double tightest_quota(const char *mount, char *group, bool unified) {
-    double tightest = own_quota(mount, group, unified);
+static double tightest_above(own_limit *limit, const char *mount, char *group, bool unified) {
+    double tightest = limit(mount, group, unified);
     for (char *slash; (slash = strrchr(group, '/'));) {
         *slash = '\0';
-        tightest = fmin(tightest, own_quota(mount, group, unified));
+        tightest = fmin(tightest, limit(mount, group, unified));
     }
     return tightest;
 }
 
-static bool lists_cpu(char *controllers) {
+static bool lists(char *controllers, const char *wanted) {
     for (char *name; (name = strsep(&controllers, ","));)
-        if (text_equal(name, "cpu"))
+        if (text_equal(name, wanted))
             return true;
     return false;
 }
 
-int cgroup_cores(const char *membership, const char *root) {
-    char line[PATH_MAX], cpu_mount[PATH_MAX];
-    double cores = INFINITY;
+static double tightest_limit(const char *membership, const char *root, const char *controller, own_limit *limit) {
+    char line[PATH_MAX], own_mount[PATH_MAX];
+    double tightest = INFINITY;
     FILE *file = fopen(membership, "re");
     if (!file)
-        return 0;
-    snprintf(cpu_mount, sizeof cpu_mount, "%s/cpu", root);
+        return tightest;
+    snprintf(own_mount, sizeof own_mount, "%s/%s", root, controller);
     while (fgets(line, sizeof line, file)) { /* NUMBER:CONTROLLERS:GROUP */
         line[strcspn(line, "\n")] = '\0';
         char *group = line;
         strsep(&group, ":");
         char *controllers = strsep(&group, ":");
         if (group && !*controllers)
-            cores = fmin(cores, tightest_quota(root, group, true));
-        else if (group && lists_cpu(controllers))
-            cores = fmin(cores, tightest_quota(cpu_mount, group, false));
+            tightest = fmin(tightest, tightest_above(limit, root, group, true));
+        else if (group && lists(controllers, controller))
+            tightest = fmin(tightest, tightest_above(limit, own_mount, group, false));
     }
     fclose(file);
+    return tightest;
+}
+
+int cgroup_cores(const char *membership, const char *root) {
+    double cores = tightest_limit(membership, root, "cpu", own_quota);
     return cores < INT_MAX ? (int)ceil(cores) : 0;
+}
+
+double cgroup_memory(const char *membership, const char *root) {
+    return tightest_limit(membership, root, "memory", own_memory);
 }

@@ -64,6 +64,13 @@ int cpu_open(struct cpu *cpu, int threads, struct error *err) {
     return cpu->kernels ? 0 : -1;
 }
 
+void cpu_prefer_kernels(struct cpu *cpu, const char *name) {
+    const char *wanted = getenv("GAE_SIMD");
+    for (size_t i = 0; (!wanted || !*wanted) && cpu_kernel_set(i); i++)
+        if (text_equal(name, cpu_kernel_set(i)->name))
+            cpu->kernels = cpu_kernel_set(i);
+}
+
 int cpu_parts(const struct cpu *cpu, size_t work) {
     return (int)MIN((size_t)cpu->threads, MAX(work / WORK_PER_THREAD, 1));
 }

@@ -17,6 +17,8 @@ struct cpu {
 
 /* Take the fastest kernels that run here, or those named in GAE_SIMD. Zero `threads` means one per usable core. */
 int cpu_open(struct cpu *cpu, int threads, struct error *err);
+/* Change to the set of that name, if it runs here and GAE_SIMD names no other. */
+void cpu_prefer_kernels(struct cpu *cpu, const char *name);
 /* The sets that this processor can run, fastest first; NULL past the last. */
 const struct kernel_set *cpu_kernel_set(size_t index);
 

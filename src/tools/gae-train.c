@@ -37,6 +37,8 @@ static const struct cli_option OPTIONS[] = {
     {"summary-every-steps", CLI_INTEGER, AT(request.summary_every_steps), "N",
      "histograms and pictures for TensorBoard (default: ever rarer)", .least = 1, .most = MOST_STEPS},
     {"no-summaries", CLI_FLAG, AT(request.no_summaries), NULL, "write nothing for TensorBoard"},
+    {"ignore-memory", CLI_FLAG, AT(request.ignore_memory), NULL,
+     "start even if the run is not expected to fit the memory"},
     DEVICE_CLI_OPTIONS(AT(request.device)),
     {"json", CLI_FLAG, AT(json), NULL, "print the result as JSON"},
     {0},

@@ -13,7 +13,7 @@
 #include "model/like.h"
 #include "model/network.h"
 #include "tfio/locate.h"
-#include "train/trainer.h"
+#include "train/forecast.h"
 
 /* The source's values and every option that decides what is taken from them. */
 static int digest_source(const struct restore_options *options, struct source *source, struct digest_text *text,
@@ -119,6 +119,8 @@ static int open_session(struct trainer *t, const struct device_options *device) 
     struct run_record *record = &t->record;
     if (device_open_session(device, &t->model.graph, &t->session, t->err) < 0)
         return -1;
+    if (t->resumed)
+        cpu_prefer_kernels(&t->session.cpu, record->kernels);
     team_attach(t);
     const struct cpu *cpu = &t->session.cpu;
     if (t->resumed && cpu->rank == 0)
@@ -134,7 +136,7 @@ static int open_session(struct trainer *t, const struct device_options *device) 
         meta_graph_set_const(&t->model.meta, SEED_DEFAULT_NODE, &seed, t->err) < 0 ||
         description_write(&t->model.meta, &t->model.description, t->err) < 0)
         return -1;
-    return feed_dataset(t);
+    return feed_dataset(t) < 0 ? -1 : forecast_check(t);
 }
 
 /* A run that was renamed goes on under its new names, which its own .meta has. */

@@ -20,7 +20,7 @@ struct train_request {
     struct tuning_options tuning;
     struct save_policy saving;
     int64_t summary_every_steps; /* of histograms and pictures; 0 for schedules that thin out */
-    bool no_summaries;
+    bool ignore_memory, no_summaries;
     FILE *progress; /* may be NULL */
 };
 

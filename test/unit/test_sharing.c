@@ -34,6 +34,10 @@ static void the_tightest_quota_above_a_group_counts(void **state UNUSED) {
     put("v2/batch/cpu.max", "125000 50000\n");
     assert_int_equal(cgroup_cores("member", "v2"), 3);
 
+    put("v2/batch/memory.max", "2000000000\n");
+    put("v2/batch/job/memory.max", "max\n");
+    assert_true(cgroup_memory("member", "v2") == 2e9 && cgroup_memory("missing", "v2") > 1e30);
+
     put("member", "5:cpuset:/other\n3:cpu,cpuacct:/docker/abc\n0::/\n");
     put("v1/cpu/other/cpu.cfs_quota_us", "1\n");
     put("v1/cpu/other/cpu.cfs_period_us", "1\n");
