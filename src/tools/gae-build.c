@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "base/cli.h"
-#include "model/build.h"
+#include "model/dense.h"
 
 struct settings {
     struct build_request request;
@@ -15,7 +15,8 @@ static const struct cli_option OPTIONS[] = {
     {"like", CLI_TEXT, AT(request.like), "CKPT", "the model of a checkpoint: ours, or a GAE or VGAE from TensorFlow"},
     {"scope", CLI_TEXT, AT(request.scope), "S", "with --like: which model, if the checkpoint holds several"},
     {"set", CLI_LIST, AT(request.settings), "KEY=VALUE", "change a key of the config, or of the checkpoint's"},
-    {"data", CLI_TEXT, AT(request.data), "D.h5", "the dataset whose feature columns the model takes", true},
+    {"data", CLI_TEXT, AT(request.data), "D.h5",
+     "the dataset whose feature columns the model takes; not for a dense network"},
     {"output", CLI_TEXT, AT(request.output), "M.meta", "the MetaGraphDef to write"},
     {"fingerprint", CLI_FLAG, AT(fingerprint), NULL, "print a digest of the model, which ignores its number of steps"},
     {0},
@@ -26,7 +27,8 @@ static const struct cli CLI = {
     "(--config C.json | --like CKPT) --data D.h5 --output M.meta",
     "Write a model as a TensorFlow graph, with its gradients, optimizer, initializers and saver.",
     "  gae-build --config configs/vgae.json --data dataset.h5 --output model.meta\n"
-    "  gae-build --like runs/pretrain --set loss=sampled --data new.h5 --output model.meta",
+    "  gae-build --like runs/pretrain --set loss=sampled --data new.h5 --output model.meta\n"
+    "  gae-build --config configs/regression.json --output dense.meta",
     OPTIONS,
 };
 
@@ -47,7 +49,14 @@ int main(int argc, char **argv) {
         return status;
     if (check_usage(&s, &err) < 0)
         return cli_usage_error(&CLI, &err);
-    int rc = model_build(&s.request, &fingerprint, &err);
+    int rc = dense_build(&s.request, &err);
+    if (rc != 0)
+        return cli_finish(&CLI, rc, &err);
+    if (!s.request.data) {
+        error_set(&err, NULL, "--data is required");
+        return cli_usage_error(&CLI, &err);
+    }
+    rc = model_build(&s.request, &fingerprint, &err);
     if (rc == 0 && s.fingerprint)
         puts(fingerprint.hex);
     return cli_finish(&CLI, rc, &err);

@@ -18,4 +18,4 @@ if ((status == 3)) && [[ ${CI-} != true ]]; then
     exit
 fi
 ((status == 0))
-"$tf1/python" -W ignore -m unittest -v test_model test_rename test_run test_export
+"$tf1/python" -W ignore -m unittest -v test_model test_rename test_run test_export test_dense

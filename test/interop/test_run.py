@@ -7,6 +7,7 @@ import unittest
 import numpy as np
 import scipy.sparse as sp
 import tensorflow.compat.v1 as tf
+from sessions import as_options, our_losses, their_losses
 from support import FIXTURES, InScratch, feeds, read_json, run
 
 tf.disable_v2_behavior()
@@ -71,25 +72,6 @@ def convolution(rng):
         fed.update({tensor.indices: np.c_[cells.row, cells.col], tensor.values: cells.data})
         fed[tensor.dense_shape] = cells.shape
     return tf.reduce_mean(tf.boolean_mask(entropy, mask)), fed
-
-
-def as_options(fed):
-    words = []
-    for number, (name, value) in enumerate(fed.items()):
-        np.save(f"feed{number}.npy", np.asarray(value))
-        words += ["--feed", f"{name}=@feed{number}.npy"]
-    return words
-
-
-def our_losses(model, fed, loss, train, steps, *options):
-    words = ["--target", train, "--fetch", loss, "--steps", steps, "--all-steps", "--json", *options]
-    return json.loads(run("gae-run", model, *as_options(fed), *words))[loss]
-
-
-def their_losses(prefix, fed, loss, train, steps):
-    with tf.Graph().as_default(), tf.Session() as session:
-        tf.train.import_meta_graph(prefix + ".meta").restore(session, prefix)
-        return [session.run([loss, train], fed)[0] for _ in range(steps)]
 
 
 class Retraining(InScratch):

@@ -60,6 +60,12 @@ static const struct op_case {
     {&op_relu, 1, {{1, {17}}}},
     {&op_sigmoid, 1, {{1, {9}}}},
     {&op_softplus, 1, {{1, {9}}}},
+    {&op_tanh, 1, {{1, {9}}}},
+    {&op_elu, 1, {{1, {9}}}},
+    {&op_selu, 1, {{1, {9}}}},
+    {&op_leaky_relu, 1, {{1, {9}}}},
+    {&op_bias_add, 2, {{2, {3, 4}}, {1, {4}}}},
+    {&op_sparse_softmax_loss, 1, {{2, {3, 4}}}},
     {&op_reshape, 1, {{2, {3, 4}}}},
     {&op_expand_dims, 1, {{2, {3, 4}}}},
     {&op_sum, 1, {{3, {2, 3, 4}}}, 2},
@@ -119,6 +125,8 @@ static struct port apply(struct builder *b, const struct op_case *c, const struc
             axes[axis_count++] = axis;
     if (c->op == &op_reshape)
         return build_binary(b, c->op, x[0], build_int32_vector(b, (int32_t[]){-1, 6}, 2));
+    if (c->op == &op_sparse_softmax_loss)
+        return build_binary(b, c->op, x[0], build_int32_vector(b, (int32_t[]){3, 0, 3}, 3));
     if (c->op == &op_expand_dims)
         return build_binary(b, c->op, x[0], build_int64(b, -2));
     if (c->op == &op_sum)

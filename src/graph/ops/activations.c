@@ -65,7 +65,12 @@ static int leaky_relu_cpu(struct op_call *call) {
     return binary_apply_constant(call, &(struct binary_rule){leak}, node_real(call->node, "alpha", USUAL_LEAK));
 }
 
-const struct op_def op_leaky_relu = {"LeakyRelu", SIGNATURE, .cpu = leaky_relu_cpu};
+static void leaky_relu_gradient(struct gradient_call *g) {
+    g->dx[0] = BUILD(g->builder, op_find("LeakyReluGrad"), INPUTS(g->dy, g->x[0]),
+                     ATTRS(ATTR_OF_FLOAT("alpha", node_real(&g->node, "alpha", USUAL_LEAK))));
+}
+
+const struct op_def op_leaky_relu = {"LeakyRelu", SIGNATURE, .cpu = leaky_relu_cpu, .gradient = leaky_relu_gradient};
 
 static int leaky_relu_grad_cpu(struct op_call *call) {
     const struct tensor *dy = call->in[0], *x = call->in[1];
@@ -82,7 +87,11 @@ static double elu(double x) {
     return x < 0 ? expm1(x) : x;
 }
 
-const struct op_def op_elu = {"Elu", SIGNATURE, UNARY_RULE(elu)};
+static void elu_gradient(struct gradient_call *g) {
+    g->dx[0] = BUILD(g->builder, op_find("EluGrad"), INPUTS(g->dy, g->y));
+}
+
+const struct op_def op_elu = {"Elu", SIGNATURE, UNARY_RULE(elu), .gradient = elu_gradient};
 
 static double elu_slope(double dy, double y) {
     return y < 0 ? dy * (y + 1) : dy;
@@ -92,7 +101,11 @@ static double selu(double x) {
     return SELU_SCALE * (x < 0 ? SELU_ALPHA * expm1(x) : x);
 }
 
-const struct op_def op_selu = {"Selu", SIGNATURE, UNARY_RULE(selu)};
+static void selu_gradient(struct gradient_call *g) {
+    g->dx[0] = BUILD(g->builder, op_find("SeluGrad"), INPUTS(g->dy, g->y));
+}
+
+const struct op_def op_selu = {"Selu", SIGNATURE, UNARY_RULE(selu), .gradient = selu_gradient};
 
 static double selu_slope(double dy, double y) {
     return dy * (y < 0 ? y + SELU_SCALE * SELU_ALPHA : SELU_SCALE);
@@ -113,7 +126,11 @@ static double sigmoid_slope(double y, double dy) {
     return dy * y * (1 - y);
 }
 
-const struct op_def op_tanh = {"Tanh", MATH_SIGNATURE, UNARY_RULE(tanh)};
+static void tanh_gradient(struct gradient_call *g) {
+    g->dx[0] = BUILD(g->builder, op_find("TanhGrad"), INPUTS(g->y, g->dy));
+}
+
+const struct op_def op_tanh = {"Tanh", MATH_SIGNATURE, UNARY_RULE(tanh), .gradient = tanh_gradient};
 
 static double tanh_slope(double y, double dy) {
     return dy * (1 - y * y);
@@ -161,7 +178,14 @@ static int bias_add_cpu(struct op_call *call) {
 
 #define BIAS_ADD {{"value", "T"}, {"bias", "T"}}, {{"output", "T"}}, .cpu = bias_add_cpu
 
-const struct op_def op_bias_add = {"BiasAdd", BIAS_ADD};
+static void bias_add_gradient(struct gradient_call *g) {
+    g->dx[0] = g->dy;
+    if (g->wanted[1])
+        g->dx[1] = BUILD(g->builder, op_find("BiasAddGrad"), INPUTS(g->dy),
+                         ATTRS(ATTR_OF_TEXT("data_format", node_text(&g->node, "data_format", "NHWC"))));
+}
+
+const struct op_def op_bias_add = {"BiasAdd", BIAS_ADD, .gradient = bias_add_gradient};
 
 static int bias_add_grad_cpu(struct op_call *call) {
     const struct tensor *dy = call->in[0];

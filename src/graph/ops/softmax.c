@@ -67,7 +67,13 @@ static int cross_entropy_cpu(struct op_call *call) {
 #define CROSS_ENTROPY(label_type)                                                                                      \
     {{"features", "T"}, {"labels", label_type}}, {{"loss", "T"}, {"backprop", "T"}}, .cpu = cross_entropy_cpu
 
-const struct op_def op_sparse_softmax_loss = {"SparseSoftmaxCrossEntropyWithLogits", CROSS_ENTROPY("Tlabels")};
+static void cross_entropy_gradient(struct gradient_call *g) {
+    struct port by_row = build_binary(g->builder, &op_expand_dims, g->dy, build_int64(g->builder, 1));
+    g->dx[0] = build_binary(g->builder, &op_multiply, by_row, (struct port){g->y.node, 1});
+}
+
+const struct op_def op_sparse_softmax_loss = {"SparseSoftmaxCrossEntropyWithLogits", CROSS_ENTROPY("Tlabels"),
+                                              .gradient = cross_entropy_gradient};
 
 OP_FAMILY(SOFTMAX_OPS) = {
     &op_softmax,
