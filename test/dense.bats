@@ -13,7 +13,7 @@ CONFIG=$ROOT/configs/regression.json
     jq '.runs[0].feeds' "$expected" >x.json
     jq '.runs[1].feeds' "$expected" >xy.json
     gae-run net.meta --checkpoint params.ckpt --feed x=@x.json:Placeholder:0 --fetch dense_1/BiasAdd:0 --json >output.json
-    holds output.json "$CLOSE"' [.[]] | close([$tf[0].runs[0].fetches[]])' --slurpfile tf "$expected"
+    holds output.json "$CLOSE"' .[] | close($tf[0].runs[0].fetches["dense_1/BiasAdd:0"])' --slurpfile tf "$expected"
     gae-run net.meta --checkpoint params.ckpt --feed x=@xy.json:Placeholder:0 --feed y=@xy.json:Placeholder_1:0 \
         --target train_op --fetch loss --steps 10 --all-steps --json >losses.json
     holds losses.json "$CLOSE"' .loss | close([$tf[0].runs[1:11][].fetches[]])' --slurpfile tf "$expected"
