@@ -19,7 +19,7 @@ include $(call included,pipelines/stages.mk)
 # A sub-make, so that pkg-config is asked after `setup` has run. The lock lets simultaneous jobs share one build.
 build = MAKEFLAGS= flock "$${GAE_ROOT}src" make --no-print-directory -C "$$GAE_ROOT" -f src/build.mk -j"$$(nproc)"
 
-.PHONY: all setup test test-kills test-faults test-interop lint bench clean help
+.PHONY: all setup test test-kills test-faults test-interop test-isa lint bench clean help
 
 all:
 ifeq ($(GAE_ARG_QUIET),1)
@@ -44,6 +44,9 @@ test-faults:
 
 test-interop: all
 	@"$${GAE_ROOT}test/interop/run.sh"
+
+test-isa:
+	@"$${GAE_ROOT}test/instruction_sets.sh"
 
 lint:
 	@"$${GAE_ROOT}pipelines/setup.sh" lint

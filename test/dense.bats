@@ -37,6 +37,7 @@ CONFIG=$ROOT/configs/regression.json
     refuses "layer 2: key 'units' has the bad value 0" "${build[@]}" 'layers=[3, 0]'
     refuses "nearest known key is 'activation'" "${build[@]}" activaton=tanh
     graph g
-    refuses "train it with gae-run" gae pretrain DATA=g CONFIG="$CONFIG"
+    exits 2 gae pretrain DATA=g CONFIG="$CONFIG"
+    says "train it with gae-run"
     [[ ! -e net.meta ]]
 }

@@ -24,8 +24,8 @@ small_model() {
 
 @test "faults: loading and building" {
     small_model
-    MEMORY_WORD='' sweep 5 gae-load g --output out/d.h5
-    MEMORY_WORD='' sweep 5 gae-build --config c.json --data m.h5 --output out/m.meta
+    sweep 5 gae-load g --output out/d.h5
+    sweep 5 gae-build --config c.json --data m.h5 --output out/m.meta
 }
 
 @test "faults: restoring and training" {
@@ -45,5 +45,5 @@ small_model() {
     train m early --steps 1 && gae-resave early start/final
     gae-train "${TRAIN[@]}" --dir run
     MUST_VERIFY=out/final sweep 5 gae-resave run out/final
-    MEMORY_WORD='' sweep 5 gae-eval --checkpoint run --data m.h5 --threads 1 --output out/metrics.json --embeddings out/e.h5
+    sweep 5 gae-eval --checkpoint run --data m.h5 --threads 1 --output out/metrics.json --embeddings out/e.h5
 }

@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-shellcheck --external-sources --check-sourced --source-path=. bin/gae .ci/run pipelines/*.sh test/*.sh test/*/*.sh
+shellcheck --external-sources --check-sourced --source-path=. bin/gae .ci/run pipelines/*.sh pipelines/{cron,slurm}/*.sh \
+    test/*.sh test/*/*.sh
 # In the tests, jq filters have dollars in single quotes, and variables pass between helpers.bash and the bats files.
 shellcheck --shell=bash --exclude=SC2016,SC2034,SC2154,SC2030,SC2031 test/*.bash test/*.bats
 
@@ -14,7 +15,6 @@ ruff=$(test/python_env.sh ruff)/ruff
 allowed=
 for layer in base tensor kernels graph runtime tfio dataset ckpt model train eval run; do
     allowed+=${allowed:+|}$layer
-    [[ -d src/$layer ]] || continue
     if grep -rnE '^#include "[a-z]+/' "src/$layer" | grep -vE "#include \"($allowed)/"; then
         echo "src/$layer includes a later layer" >&2
         exit 1

@@ -168,3 +168,18 @@ stamps() {
     gae pretrain DATA="$example/edges.csv" FEATURES="$example/features.csv" LABELS="$example/labels.csv" STEPS=50
     holds runs/pretrain/metrics.json '.nodes == 18 and .node_classification.accuracy > 0.6'
 }
+
+@test "a run has a report, a fine-tuned one its drift, and embed retrains on request" {
+    graph a
+    graph b 2
+    gae pretrain DATA=a STEPS=10 RUN=first
+    gae finetune CKPT=first DATA=b STEPS=10 RUN=second CONFIG="$ROOT/configs/default.json" BUILD_FLAGS='--set keep=last'
+    grep -q '<svg' first/report.html
+    holds second/metrics.json '.drift.cosine.mean | . > 0.5 and . < 1'
+    gae embed CKPT=first DATA=b RUN=third
+    holds third/metrics.json 'has("retraining") | not'
+    gae embed CKPT=first DATA=b RUN=third STEPS=3
+    holds third/metrics.json 'has("retraining")'
+    gae finetune embed CKPT=first DATA=b STEPS=3
+    holds runs/embed/metrics.json 'has("retraining") | not'
+}

@@ -16,11 +16,23 @@ tap() {
     "$@" 2>&1 || echo "exit status $? from $*"
 }
 
+# A file's lines are printed together, once it is done.
+run_file() {
+    local lines
+    case $1 in
+    *.bats) lines=$(tap bats --tap "$1") ;;
+    *) lines=$(CMOCKA_MESSAGE_OUTPUT=TAP tap "$build/unit/$(basename "$1" .c)") ;;
+    esac
+    flock test/run.sh cat <<<"$lines"
+}
+
 {
-    for source in test/unit/test_*.c; do
-        CMOCKA_MESSAGE_OUTPUT=TAP tap "$build/unit/$(basename "$source" .c)"
+    running=0
+    for file in test/*.bats test/unit/test_*.c; do
+        ((++running <= $(nproc))) || wait -n
+        run_file "$file" &
     done
-    tap bats --tap test/*.bats
+    wait
 } </dev/null | awk '
     /^1\.\.[0-9]+$/ || /^# (not )?ok - / { next }
     { print; fflush() }

@@ -33,7 +33,7 @@ read_catalog_entry() {
 
 # Whether $1 is only the folder of a run on the dataset of that name, as after DATA=cora RUN=cora.
 is_namesake_run() {
-    grep -qsxF "DATA=$1" "$1/settings" || [[ $1 -ef ${RUN-} && -z $(ls -- "$1") ]]
+    grep -qsxF "DATA=$1" "$1/settings" || [[ $1 -ef ${RUN-} && -z $(ls -I logs -- "$1") ]]
 }
 
 # A file or folder of that name wins.

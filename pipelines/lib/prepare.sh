@@ -36,7 +36,9 @@ choose_settings() {
     elif [[ -z ${SET[CKPT]} ]]; then
         fail "CKPT is missing" "name the checkpoint to start from: CKPT=runs/pretrain, for example"
     elif [[ ${SET[kind]} == embed && ! ${GAE_GOALS-} =~ pretrain|finetune ]]; then
-        refuse_unused CONFIG STEPS BUILD_FLAGS RESTORE_FLAGS TRAIN_FLAGS
+        refuse_unused CONFIG BUILD_FLAGS RESTORE_FLAGS TRAIN_FLAGS
+    elif [[ ${SET[kind]} == embed ]]; then
+        SET[STEPS]=''
     fi
     [[ ${SET[kind]}/$GOAL != @(pretrain/restore|embed/@(restore|retrain|resave)) ]] ||
         fail "'$RUN' was made by '${SET[kind]}', which has no such stage" "use 'make finetune CKPT=...' with another RUN"

@@ -48,7 +48,8 @@ evaluation_digest() {
     local file
     {
         printf '%s\n' "${SET[EVAL_FLAGS]}" "${SET[start]}"
-        for file in dataset.h5 final/model.ckpt.{index,meta,data-00000-of-00001} metrics.json embeddings.h5; do
+        [[ ${SET[kind]} != embed ]] || printf '%s\n' "${SET[STEPS]}"
+        for file in dataset.h5 final/model.ckpt.{index,meta,data-00000-of-00001} metrics.json embeddings.h5 report.html; do
             file_digest "$RUN/$file"
         done
     } | digest
@@ -57,15 +58,18 @@ evaluation_digest() {
 # RUN/.evaluated holds that digest, then what gae-eval printed.
 stage_evaluate() {
     local checkpoint status=0 stamp
+    local outside='--(embeddings|graph-embeddings|output|report|predictions|clusters|top-links|node-links|pair-scores|source)'
     open_run
     stamp=$RUN/.evaluated checkpoint=$RUN/final
     [[ ${SET[kind]} != embed ]] || checkpoint=${SET[CKPT]}
     [[ -e $checkpoint || ${SET[kind]} == embed ]] ||
         fail "'$RUN' has no final checkpoint yet" "run: $(spell_make 'retrain resave evaluate')"
     # Files that EVAL_FLAGS asks for lie outside RUN, where we cannot tell whether they are still whole.
-    if [[ ! -f $stamp || $(head -n 1 -- "$stamp") != "$(evaluation_digest)" || ${SET[EVAL_FLAGS]} =~ --embeddings|--output ]]; then
+    if [[ ! -f $stamp || $(head -n 1 -- "$stamp") != "$(evaluation_digest)" || ${SET[EVAL_FLAGS]} =~ $outside ]]; then
         COMMAND=("$BIN/gae-eval" --checkpoint "$checkpoint" --data "$RUN/dataset.h5" --output "$RUN/metrics.json")
-        COMMAND+=(--embeddings "$RUN/embeddings.h5")
+        COMMAND+=(--embeddings "$RUN/embeddings.h5" --report "$RUN/report.html")
+        [[ ${SET[kind]} != embed ]] || add_option STEPS --steps
+        [[ ${SET[kind]} != finetune ]] || ! has_checkpoint "$RUN/restored" || COMMAND+=(--source "$RUN/restored")
         add_option THREADS --threads
         add_option DEVICE --device
         add_flags EVAL_FLAGS
@@ -78,7 +82,7 @@ stage_evaluate() {
     tail -n +2 -- "$stamp"
     [[ ${SET[EVAL_FLAGS]} != *--json* ]] || return 0
     [[ ${SET[kind]} == embed ]] || printf 'model       %s\n' "$RUN/final/model.ckpt"
-    printf 'embeddings  %s\nscores      %s\n' "$RUN/embeddings.h5" "$RUN/metrics.json"
+    printf 'embeddings  %s\nscores      %s\nreport      %s\n' "$RUN/embeddings.h5" "$RUN/metrics.json" "$RUN/report.html"
 }
 
 # start_copy PROGRAM EXAMPLE: begin the COMMAND of a program that turns CKPT into OUT.

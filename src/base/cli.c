@@ -45,6 +45,7 @@ int cli_finish(const struct cli *cli, int rc, struct error *err) {
         rc = error_system(err, "cannot write to standard output");
     if (rc >= 0)
         return STATUS_DONE;
+    memory_explain(err);
     print_error(cli, err);
     return STATUS_FAILED;
 }

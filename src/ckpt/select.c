@@ -7,6 +7,7 @@
 #include "base/match.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "tfio/live.h"
 
 int select_pattern(const struct checkpoint *checkpoint, const char *pattern, bool *chosen, struct error *err) {
     /* TensorFlow prints a variable's name with ":0", which its key lacks. */
@@ -27,7 +28,7 @@ int select_pattern(const struct checkpoint *checkpoint, const char *pattern, boo
 int selection_open(struct selection *selection, const char *given, const struct cli_list *patterns, struct error *err) {
     *selection = (struct selection){0};
     const struct checkpoint *checkpoint = &selection->checkpoint;
-    if (checkpoint_open(&selection->checkpoint, given, err) < 0 ||
+    if (checkpoint_open_live(&selection->checkpoint, given, err) < 0 ||
         !(selection->tensors = alloc_array(checkpoint->names.count, sizeof(struct stored_tensor *), err)))
         return -1;
     bool *chosen = alloc_array(checkpoint->names.count, sizeof *chosen, err);

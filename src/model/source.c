@@ -57,7 +57,7 @@ int source_open(struct source *source, const char *given, struct error *err) {
 }
 
 bool source_may_have_seen(const struct source *source, const struct split_rule *split) {
-    return !source->is_ours || source->record.other_splits || !split_rules_equal(&source->description.split, split);
+    return !source->has_record || source->record.other_splits || !split_rules_equal(&source->description.split, split);
 }
 
 void source_close(struct source *source) {

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "graph/op.h"
+#include "tfio/live.h"
 #include "tfio/locate.h"
 #include "tfio/table.h"
 
@@ -49,11 +50,13 @@ static int open_neighbouring_meta(struct imported *model, const char *prefix, st
     return rc;
 }
 
-static int open_by_checkpoint(struct imported *model, const char *given, char **prefix, struct error *err) {
-    char *path = (*prefix = locate_checkpoint(given, err)) ? locate_meta(*prefix, err) : NULL;
+static int open_by_checkpoint(void *context, const char *prefix, struct error *err) {
+    struct imported *model = context;
+    imported_release(model);
+    char *path = checkpoint_open_held(&model->checkpoint, prefix, err) < 0 ? NULL : locate_meta(prefix, err);
     int rc = !path               ? -1
              : path_exists(path) ? meta_graph_read(&model->meta, path, err)
-                                 : open_neighbouring_meta(model, *prefix, err);
+                                 : open_neighbouring_meta(model, prefix, err);
     free(path);
     return rc;
 }
@@ -65,7 +68,7 @@ static bool is_graph_file(const char *path) {
             !(dot && (text_equal(dot, ".index") || locate_is_data_suffix(dot))));
 }
 
-/* Read the graph, and set `prefix` to the checkpoint that comes with it, if one does. */
+/* Read the graph, and open the checkpoint that led to it, or set `prefix` to one that comes with it. */
 static int open_graph(struct imported *model, const struct import_request *request, char **prefix, struct error *err) {
     const char *given = request->model;
     bool is_file = text_equal(path_base(given), SAVED_MODEL_FILE);
@@ -80,7 +83,7 @@ static int open_graph(struct imported *model, const struct import_request *reque
         return error_set(err, "leave --tags out, or name the directory that has " SAVED_MODEL_FILE,
                          "'%s' is not a SavedModel, so it has no tags", given);
     if (!is_graph_file(given))
-        return open_by_checkpoint(model, given, prefix, err);
+        return live_open(given, open_by_checkpoint, model, err);
     struct error absent;
     if (meta_graph_read_any(&model->meta, given, err) < 0)
         return -1;
@@ -122,8 +125,10 @@ int imported_open(struct imported *model, const struct import_request *request, 
          serving_read(&model->meta, &model->serving, err) < 0 || choose_signature(model, request->signature, err) < 0))
         rc = -1;
     const char *source = request->checkpoint ? request->checkpoint : prefix;
+    if (source || request->ignore_checkpoint)
+        checkpoint_close(&model->checkpoint);
     if (rc == 0 && source && !request->ignore_checkpoint)
-        rc = checkpoint_open(&model->checkpoint, source, err);
+        rc = checkpoint_open_live(&model->checkpoint, source, err);
     free(prefix);
     return rc;
 }

@@ -35,3 +35,13 @@ int checkpoint_open_held(struct checkpoint *checkpoint, const char *given, struc
         v2_check_extent(checkpoint, first, first->pieces, &reported_on_reading);
     return 0;
 }
+
+static int open_tensors(void *context, const char *prefix, struct error *err) {
+    checkpoint_close(context);
+    return checkpoint_open_held(context, prefix, err);
+}
+
+int checkpoint_open_live(struct checkpoint *checkpoint, const char *given, struct error *err) {
+    *checkpoint = (struct checkpoint){0};
+    return live_open(given, open_tensors, checkpoint, err);
+}

@@ -12,5 +12,7 @@ typedef int live_opener(void *context, const char *prefix, struct error *err);
 int live_open(const char *given, live_opener *opener, void *context, struct error *err);
 /* Like checkpoint_open, but a lone data file is opened too, so that deleting it takes nothing away. */
 int checkpoint_open_held(struct checkpoint *checkpoint, const char *given, struct error *err);
+/* Both together, for a reader of the tensors alone. Close the checkpoint after a failure too. */
+int checkpoint_open_live(struct checkpoint *checkpoint, const char *given, struct error *err);
 
 #endif

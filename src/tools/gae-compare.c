@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "base/memory.h"
 #include "eval/comparison.h"
 
 struct settings {
@@ -49,6 +48,5 @@ int main(int argc, char **argv) {
                  ? -1
                  : show(comparison, s.json, &err);
     json_decref(comparison);
-    memory_explain(&err);
     return cli_finish(&CLI, rc, &err);
 }

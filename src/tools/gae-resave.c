@@ -1,5 +1,4 @@
 #include "base/cli.h"
-#include "base/memory.h"
 #include "train/resave.h"
 
 struct settings {
@@ -28,6 +27,5 @@ int main(int argc, char **argv) {
     if (!cli_parse(&CLI, argc, argv, &s, &status))
         return status;
     int rc = resave_run(s.checkpoints, s.target, &err);
-    memory_explain(&err);
     return cli_finish(&CLI, rc, &err);
 }

@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/memory.h"
 #include "base/notice.h"
 #include "base/ranks.h"
 #include "base/stop.h"
@@ -114,7 +113,6 @@ int main(int argc, char **argv) {
     int rc = ranks_join(&err) < 0 ? -1 : train_run(&s.request, &outcome, &err);
     if (rc == 0 && ranks_own() == 0)
         rc = print_outcome(&outcome, s.json, &err);
-    memory_explain(&err);
     status = cli_finish(&CLI, rc, &err);
     ranks_leave(rc < 0);
     free(outcome.prefix);

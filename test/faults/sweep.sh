@@ -2,8 +2,7 @@
 # sweep.sh KINDS STRIDE COMMAND...: for each kind of fault in faults.c, and N = 1, 2, ... until the Nth call no longer
 # happens, run COMMAND with that call failing. It must give a clear error or the right result, and a rerun must give the
 # right result. COMMAND works in ./out, which starts as a copy of ./start. Of allocations, every STRIDEth is tried.
-# MUST_VERIFY names a checkpoint directory that has to stay readable throughout. An empty MEMORY_WORD lets the error
-# for a failed allocation be any that has a hint.
+# MUST_VERIFY names a checkpoint directory that has to stay readable throughout.
 set -euo pipefail
 shopt -s globstar dotglob nullglob
 kinds=$1 stride=$2
@@ -50,7 +49,7 @@ for kind in $kinds; do
         case $kind/$status in
         kill/137) ;;
         */0) same_as_expected || complain "status 0 with another result" ;;
-        allocation/1) [[ $(<messages) == *": error: "*${MEMORY_WORD-memory}*"hint: "* ]] || complain "no clear error" ;;
+        allocation/1) [[ $(<messages) == *": error: "*memory*"hint: "* ]] || complain "no clear error" ;;
         */1) [[ $(<messages) == *": error: "*"'"*"No space left"*"hint: "* ]] || complain "no clear error" ;;
         *) complain "status $status" ;;
         esac

@@ -4,18 +4,29 @@ set -euo pipefail
 cd "$(dirname "$0")"
 export PATH=$PWD/../../bin:$PATH TF_CPP_MIN_LOG_LEVEL=3 CUDA_VISIBLE_DEVICES='' PYTHONDONTWRITEBYTECODE=1
 
-tf2=$(../python_env.sh tf2)
 # Graph mode, once a module has turned it on, holds for the whole process.
 eager=(test_objects test_functions) others=()
 for file in test_*.py; do [[ " ${eager[*]} " == *" ${file%.py} "* ]] || others+=("${file%.py}"); done
-"$tf2/python" -W ignore -m unittest -v "${others[@]}"
-"$tf2/python" -W ignore -m unittest -v "${eager[@]}"
 
+tf2=$(../python_env.sh tf2)
 status=0
 tf1=$(../python_env.sh tf1) || status=$?
 if ((status == 3)) && [[ ${CI-} != true ]]; then
     echo "skipped the tests under TensorFlow 1.14"
-    exit
+else
+    ((status == 0))
 fi
-((status == 0))
-"$tf1/python" -W ignore -m unittest -v test_model test_rename test_run test_export test_dense
+
+# The second core's share; its output follows the first's.
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+{
+    "$tf2/python" -W ignore -m unittest -v "${eager[@]}"
+    [[ -z $tf1 ]] || "$tf1/python" -W ignore -m unittest -v test_model test_rename test_run test_export test_dense
+} &>"$log" &
+beside=$!
+status=0
+"$tf2/python" -W ignore -m unittest -v "${others[@]}" || status=1
+wait "$beside" || status=1
+cat "$log"
+exit "$status"
