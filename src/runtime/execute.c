@@ -1,3 +1,4 @@
+#include "base/notice.h"
 #include "runtime/steps.h"
 
 static int expect_initialised(const struct value *value, struct error *err) {
@@ -55,6 +56,20 @@ static bool settle_liveness(struct step *step) {
     return !(step->life.dead = dead);
 }
 
+static void log_placement(const struct session *session, struct step *step, const char *place) {
+    if (session->logs_placement && !step->has_run)
+        notice("placement: %s (%s): %s", step->node->name, step->op->name, place);
+    step->has_run = true;
+}
+
+static int run_kernel(struct session *session, struct step *step, struct op_call *call) {
+    const char *place = "cpu";
+    int rc = session->gpu ? gpu_run_step(session, step, call, &place) : step->op->cpu(call);
+    if (rc == 0)
+        log_placement(session, step, place);
+    return rc;
+}
+
 static int run_step(struct plan *plan, struct step *step, bool feeds_changed, struct error *err) {
     struct session *session = plan->session;
     struct op_call call = {step->node,         &session->cpu,  step->in,          step->out, step->changed,
@@ -62,6 +77,9 @@ static int run_step(struct plan *plan, struct step *step, bool feeds_changed, st
                            step->output_count, step->entropy,  plan->runs};
     if ((step->life.may_die || step->op->role == OP_SWITCH) && !settle_liveness(step))
         return 0;
+    if (session->gpu && (step->op->role == OP_SWITCH || step->op->role == OP_MERGE) &&
+        gpu_leave_to_host(session, step, step->op->role == OP_SWITCH, err) < 0)
+        return -1;
     if (step->op->role == OP_SWITCH)
         return run_switch(step, err);
     if (step->op->role == OP_MERGE)
@@ -74,7 +92,7 @@ static int run_step(struct plan *plan, struct step *step, bool feeds_changed, st
             return -1;
     }
     step->stale = false;
-    return step->op->cpu(&call);
+    return run_kernel(session, step, &call);
 }
 
 static int blame(const struct step *step, struct error *err) {
@@ -89,15 +107,23 @@ static int finish_chain(struct plan *plan, struct step *step, bool done, bool fe
     if (!done && run_step(plan, step, feeds_changed, err) < 0)
         return blame(step, err);
     step->stale |= done;
-    for (struct value *value = step->dying; value; value = value->next_dying)
+    if (done)
+        log_placement(plan->session, step, "cpu");
+    for (struct value *value = step->dying; value; value = value->next_dying) {
         pool_reclaim(&plan->session->pool, value->tensor);
+        if (plan->session->gpu)
+            residence_release(plan->session->gpu->api, value->residence);
+    }
     return 0;
 }
 
-int plan_run(struct plan *plan, struct error *err) {
+int plan_run_resident(struct plan *plan, struct error *err) {
     struct session *session = plan->session;
+    const struct gpu_api *gpu = session->gpu ? session->gpu->api : NULL;
     bool feeds_changed = plan->feed_version != session->feed_version;
     plan->feed_version = 0;
+    if (gpu)
+        gpu_distrust_variables(session);
     for (size_t s = 0; s < plan->step_count; s++) {
         struct step *step = plan->steps[s];
         if (step->deferred || (step->steady && !feeds_changed))
@@ -111,12 +137,22 @@ int plan_run(struct plan *plan, struct error *err) {
         if (result->life.dead)
             return error_set(err, "fetch the result of the whole conditional instead",
                              "'%s' lies in a branch of a conditional that was not taken", result->name);
-        if (expect_initialised(result, err) < 0 || tensor_spell_out_pattern(result->tensor, err) < 0)
+        if (expect_initialised(result, err) < 0 || tensor_spell_out_pattern(result->tensor, err) < 0 ||
+            (gpu && residence_to_host(gpu, result->residence, result->tensor, &session->pool, err) < 0))
+            return -1;
+    }
+    if (gpu) {
+        gpu->wait();
+        if (gpu->take_failure(err) < 0)
             return -1;
     }
     plan->feed_version = session->feed_version;
     plan->runs++;
     return 0;
+}
+
+int plan_run(struct plan *plan, struct error *err) {
+    return plan_run_resident(plan, err) < 0 ? -1 : session_collect(plan->session, err);
 }
 
 void plan_set_runs(struct plan *plan, uint64_t runs) {

@@ -34,6 +34,8 @@ int session_feed(struct session *session, struct port port, struct tensor value,
         session->feeds = feed;
     }
     tensor_release(&feed->value); /* it owns index pairs if an op needed them */
+    if (session->gpu)
+        residence_release(session->gpu->api, &feed->residence);
     feed->value = tensor_borrow(&value);
     session->feed_version++;
     return 0;
@@ -63,7 +65,20 @@ int session_feed_sparse(struct session *session, const char *name, const struct 
     return 0;
 }
 
+int session_collect(struct session *session, struct error *err) {
+    struct gpu *gpu = session->gpu;
+    for (size_t i = 0; gpu && i < session->graph->names.count; i++)
+        if (residence_to_host(gpu->api, &gpu->variables[i], &session->variables[i], &session->pool, err) < 0)
+            return -1;
+    return 0;
+}
+
+const char *session_kernels(const struct session *session) {
+    return session->gpu ? "cuda" : session->cpu.kernels->name;
+}
+
 void session_release(struct session *session) {
+    gpu_detach(session);
     for (size_t i = 0; session->variables && i < session->graph->names.count; i++)
         tensor_release(&session->variables[i]);
     free(session->variables);

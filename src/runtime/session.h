@@ -3,11 +3,13 @@
 #define GAE_RUNTIME_SESSION_H
 
 #include "graph/op.h"
+#include "runtime/gpu/gpu.h"
 
 struct feed {
     struct port port;
     struct tensor value;
     int64_t dims[2]; /* the value of a sparse feed's shape */
+    struct residence residence;
     struct feed *next;
 };
 
@@ -23,6 +25,8 @@ struct session {
     uint64_t feed_version;
     struct tensor_pool pool;
     struct tensor scratch;
+    struct gpu *gpu; /* NULL on the CPU */
+    bool logs_placement;
 };
 
 /* `graph` is borrowed, and must not change while the session lives. */
@@ -33,6 +37,10 @@ int session_feed(struct session *session, struct port port, struct tensor value,
 /* Bind NAME/indices, NAME/values and NAME/shape to `matrix`, without building the 64-bit index pairs. */
 int session_feed_sparse(struct session *session, const char *name, const struct csr *matrix, struct error *err);
 struct feed *session_find_feed(const struct session *session, struct port port);
+/* Bring `variables` up to date after plan_run_resident. */
+int session_collect(struct session *session, struct error *err);
+/* The name of the arithmetic that it runs on: "cuda", or the CPU's kernel set. */
+const char *session_kernels(const struct session *session);
 void session_release(struct session *session);
 
 #endif

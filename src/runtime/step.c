@@ -53,6 +53,8 @@ static void describe_outputs(struct step *step) {
     for (size_t i = 0; i < step->output_count; i++) {
         struct value *value = &step->outputs[i];
         *value = step->aliases ? *first : (struct value){&step->out[i], step->node->name, value};
+        if (step->residences && !step->aliases)
+            value->residence = &step->residences[i];
         value->steady = step->steady;
         value->after_write = step->after_write;
         value->life.may_die = step->life.may_die || op->role == OP_SWITCH;
@@ -79,6 +81,8 @@ struct step *step_add(struct plan *plan, const struct step_spec *spec, struct er
         !(step->gates = arena_array(arena, spec->after_count, sizeof(struct step *), err)) ||
         !(step->outputs = arena_array(arena, spec->output_count, sizeof *step->outputs, err)) ||
         !(step->out = arena_array(arena, spec->output_count, sizeof *step->out, err)) ||
+        (plan->session->gpu &&
+         !(step->residences = arena_array(arena, spec->output_count, sizeof *step->residences, err))) ||
         array_reserve(&plan->steps, &plan->step_capacity, plan->step_count + 1, sizeof(struct step *), err) < 0 ||
         connect_inputs(step, spec->inputs, err) < 0)
         return NULL;

@@ -18,6 +18,7 @@ struct value {
     bool is_variable, is_resource;
     bool after_write; /* depends on a step that changes a variable */
     struct liveness life;
+    struct residence *residence; /* of `tensor`; only for a GPU */
 
     bool kept;                /* fetched, so its memory is not recycled */
     size_t last_use;          /* a step's place in the order */
@@ -55,6 +56,10 @@ struct step {
     struct tensor **in, *out; /* the same, as the kernel takes them */
     bool *changed;
     void *state;
+
+    struct residence *residences; /* of `out`, and then the op's kernel; only for a GPU */
+    const struct gpu_op *gpu_op;
+    bool has_run;
 };
 
 struct plan {

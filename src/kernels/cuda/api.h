@@ -1,0 +1,214 @@
+/* All that the CUDA library offers its host: one table of functions, over one device and one stream. Pointers are into
+ * the device's memory unless they say otherwise. Calls return before their work is done. After a failure they do
+ * nothing, until take_failure has reported it. The CPU's headers in kernels/ define what each kernel computes. */
+#ifndef GAE_KERNELS_CUDA_API_H
+#define GAE_KERNELS_CUDA_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define GPU_LIBRARY "libgae-cuda.so"
+#define GPU_API_SYMBOL "gae_cuda_api"
+
+enum {
+    GPU_API_VERSION = 1, /* rises with every change to this file */
+    GPU_MOST_AXES = 4,
+    GPU_WIDEST_DECODER = 1024,
+    GPU_MOST_ENTRIES = INT32_MAX / 2, /* of a sparse matrix, or of a list of pairs */
+    GPU_DEGREE_CLASSES = 12,
+    GPU_LOTS = 1 << 24,
+    GPU_PARTNER_BITS = 30
+};
+
+#define GPU_TINY_SQUARE 1e-12F
+
+struct gpu_properties {
+    char name[256];
+    int major, minor, multiprocessors, kilohertz;
+    size_t memory, peak_use;
+};
+
+/* Compressed rows, with the row of each entry too. */
+struct gpu_sparse {
+    int32_t rows, columns;
+    int64_t entries;
+    int64_t *row_start;
+    int32_t *row, *column;
+    int32_t *source; /* where in `value` each entry is; NULL if at its own place */
+    const float *value;
+};
+
+/* An array, or `constant` if that is NULL. */
+struct gpu_operand {
+    const float *values;
+    float constant;
+};
+
+enum gpu_function {
+    GPU_COPY,
+    GPU_NEGATE,
+    GPU_SQUARE,
+    GPU_EXP,
+    GPU_LOG,
+    GPU_SQRT,
+    GPU_RSQRT,
+    GPU_RELU,
+    GPU_SIGMOID,
+    GPU_SOFTPLUS,
+    GPU_TANH,
+    GPU_ADD,
+    GPU_SUBTRACT,
+    GPU_MULTIPLY,
+    GPU_DIVIDE,
+    GPU_MAXIMUM,
+    GPU_MINIMUM,
+    GPU_WHERE_POSITIVE
+};
+
+/* out = function(a, b) over `dims`. A step is 0 along an axis where the operand repeats. */
+struct gpu_map {
+    enum gpu_function function;
+    struct gpu_operand a, b;
+    int64_t dims[GPU_MOST_AXES], a_steps[GPU_MOST_AXES], b_steps[GPU_MOST_AXES];
+    float *out;
+};
+
+/* A tensor as seen from one axis. */
+struct gpu_axis {
+    int64_t outer, length, inner;
+};
+
+/* Row-major: out = a b + keep out. */
+struct gpu_product {
+    int rows, columns, depth;
+    const float *a, *b;
+    bool a_transposed, b_transposed;
+    float keep, *out;
+};
+
+/* out = carry a x + keep start. `start` may be NULL or `out`. */
+struct gpu_hop {
+    struct gpu_sparse a;
+    const float *x, *start;
+    int64_t width;
+    float carry, keep, *out;
+};
+
+enum gpu_rule { GPU_DESCENT, GPU_MOMENTUM, GPU_RMS_PROP, GPU_ADAM };
+
+struct gpu_update {
+    enum gpu_rule rule;
+    int64_t count;
+    float rate, first, second, epsilon; /* `first` is the momentum or beta1, `second` rho or beta2 */
+    const float *gradient;
+    float *weights, *slots[2];
+};
+
+/* Without `gradient`, `out` is the penalty. */
+struct gpu_pull {
+    int64_t rows, columns;
+    const float *weights, *gradient;
+    struct gpu_operand anchor, strength;
+    float *out;
+};
+
+/* With `dy`, `out` is the gradient by x. */
+struct gpu_unit_rows {
+    int64_t rows, width, scaled;
+    float length;
+    const float *x, *tail, *dy;
+    float *out, *tail_gradient;
+};
+
+struct gpu_stream {
+    uint64_t key, low, high;
+};
+
+struct gpu_edge_choice {
+    const float *keys;
+    int64_t below;
+};
+
+struct gpu_graphs {
+    const int32_t *starts;
+    int32_t count, nodes;
+};
+
+struct gpu_sample {
+    struct gpu_sparse target; /* whose columns rise within each row */
+    struct gpu_edge_choice edges;
+    float draws_per_edge;
+    int64_t least_entries;
+    struct gpu_graphs graphs;
+    struct gpu_stream stream;
+};
+
+/* The caller releases `ends`. */
+struct gpu_pairs {
+    int32_t *ends;
+    int64_t count, edge_count;
+};
+
+/* With `units`, through the MLP decoder. */
+struct gpu_pair_loss {
+    const float *z;
+    int32_t nodes, width, units;
+    struct gpu_pairs pairs;
+    float offset;
+    const float *hidden, *output;
+    float *loss, *gradient, *hidden_gradient, *output_gradient;
+};
+
+/* With `chosen`, the block loss, which finds its own weight. */
+struct gpu_exact_loss {
+    const float *z;
+    int32_t width;
+    struct gpu_sparse target, transposed; /* the latter has no rows if the target is symmetric */
+    float positive_weight;
+    const float *chosen;
+    struct gpu_graphs graphs;
+    float *loss, *gradient;
+};
+
+struct gpu_api {
+    int version;
+    /* Each open that succeeds needs a close. All must ask for the same device, and they share one cap on memory. */
+    void (*open)(int device, double memory_fraction);
+    void (*close)(void);
+    void (*describe)(struct gpu_properties *properties);
+    /* Returns -1 and fills `err` if a call has failed since the last time. */
+    int (*take_failure)(struct error *err);
+    void (*wait)(void);
+
+    void *(*allocate)(size_t bytes);
+    void (*release)(void *memory);
+    void (*upload)(void *device, const void *host, size_t bytes);
+    void (*download)(void *host, const void *device, size_t bytes);
+
+    void (*map)(struct gpu_map map);
+    void (*sum)(const float *x, struct gpu_axis axis, double scale, float *out);
+    void (*gather)(const float *x, struct gpu_axis axis, const int32_t *indices, int64_t count, float *out);
+    void (*multiply)(struct gpu_product product);
+    void (*update)(struct gpu_update update);
+    void (*pull)(struct gpu_pull pull);
+    void (*unit_rows)(struct gpu_unit_rows rows);
+    void (*draw)(struct gpu_stream stream, bool normal, int64_t count, float *out);
+    void (*dropout)(struct gpu_stream stream, float rate, int64_t count, const float *x, float *out);
+
+    /* Fill `row` from `row_start`. */
+    void (*spell_rows)(struct gpu_sparse a);
+    /* Fill the four arrays of `transposed`. */
+    void (*transpose)(struct gpu_sparse a, struct gpu_sparse transposed);
+    void (*hop)(struct gpu_hop hop);
+    /* The floors and ceilings are on the host. */
+    void (*degree_classes)(struct gpu_sparse a, const float *floors, const float *ceilings, float *classes);
+    void (*mask_edges)(struct gpu_sparse a, struct gpu_edge_choice hidden, float *values);
+    /* Waits for the device, since the number of pairs is a shape. */
+    struct gpu_pairs (*sample_pairs)(struct gpu_sample sample);
+    void (*pair_loss)(struct gpu_pair_loss loss);
+    void (*exact_loss)(struct gpu_exact_loss loss);
+};
+
+#endif

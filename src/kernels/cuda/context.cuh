@@ -1,0 +1,105 @@
+/* What the CUDA sources share: the device's state, and each other's entry points, which api.h describes. */
+#ifndef GAE_KERNELS_CUDA_CONTEXT_CUH
+#define GAE_KERNELS_CUDA_CONTEXT_CUH
+
+#include <cuda_runtime.h>
+#include <math.h>
+
+#include "kernels/cuda/api.h"
+
+namespace gpu {
+
+/* context.cu */
+bool failed();
+/* Only the first failure is kept. */
+void fail(const char *hint, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Returns whether the call succeeded. */
+bool check(cudaError_t status, const char *what);
+int multiprocessors();
+void download(void *host, const void *device, size_t bytes);
+void multiply(gpu_product product);
+
+/* memory.cu */
+void memory_open(size_t total, double fraction);
+void memory_close();
+size_t memory_peak();
+void *allocate(size_t bytes);
+void release(void *memory);
+
+/* Memory until the end of a scope. Kernels that are still queued may use it, since its next user queues behind them. */
+class Scratch {
+  public:
+    Scratch() = default;
+    Scratch(const Scratch &) = delete;
+    Scratch &operator=(const Scratch &) = delete;
+    ~Scratch() {
+        while (count)
+            release(blocks[--count]);
+    }
+    template <typename T> T *take(int64_t elements) {
+        if (count == MOST_BLOCKS) {
+            fail("", "a CUDA kernel takes too many blocks of scratch memory");
+            return nullptr;
+        }
+        return static_cast<T *>(blocks[count++] = allocate(elements * sizeof(T)));
+    }
+
+  private:
+    static constexpr int MOST_BLOCKS = 12;
+    void *blocks[MOST_BLOCKS] = {};
+    int count = 0;
+};
+
+/* Waits for the device. Zero after a failure. */
+template <typename T> T fetch(const T *device) {
+    T value = {};
+    download(&value, device, sizeof value);
+    return value;
+}
+
+/* dense.cu */
+void map(gpu_map map);
+void sum(const float *x, gpu_axis axis, double scale, float *out);
+void gather(const float *x, gpu_axis axis, const int32_t *indices, int64_t count, float *out);
+void update(gpu_update update);
+void pull(gpu_pull pull);
+void unit_rows(gpu_unit_rows rows);
+
+/* order.cu */
+/* Replace each count by the sum of those before it. */
+void scan(int32_t *counts, int64_t length);
+/* From the row of each entry, in any order, fill `row_start`, `row` and `source`. Entries keep their order in a row. */
+void sort_into_rows(const int32_t *rows, gpu_sparse sorted);
+void spell_rows(gpu_sparse a);
+void transpose(gpu_sparse a, gpu_sparse transposed);
+
+/* sparse.cu */
+void hop(gpu_hop hop);
+/* The same, where each value of the matrix is a row of `width` factors. */
+void hop_by_columns(gpu_hop hop);
+void degree_classes(gpu_sparse a, const float *floors, const float *ceilings, float *classes);
+
+/* sampling.cu */
+void draw(gpu_stream stream, bool normal, int64_t count, float *out);
+void dropout(gpu_stream stream, float rate, int64_t count, const float *x, float *out);
+void mask_edges(gpu_sparse a, gpu_edge_choice hidden, float *values);
+gpu_pairs sample_pairs(gpu_sample sample);
+
+/* pair_loss.cu, exact_loss.cu */
+void pair_loss(gpu_pair_loss loss);
+void exact_loss(gpu_exact_loss loss);
+
+/* decoder.cu: over the pairs (i, j) of rows of z, the sum of softplus(z[i] . z[j]), and for each i that of
+ * sigmoid(z[i] . z[j]) z[j]. With `spans`, j runs from spans[i].x to before spans[i].y, and neither falls as i rises. */
+struct AllPairs {
+    const float *z;
+    int32_t rows, width;
+    const int2 *spans;
+    double *total;
+    float *pushes;
+};
+void decode(AllPairs pairs);
+
+} // namespace gpu
+
+#endif

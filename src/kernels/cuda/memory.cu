@@ -1,0 +1,131 @@
+/* Device memory, taken from CUDA as it is needed and then kept for reuse: cudaFree waits for the device. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/cuda/context.cuh"
+
+namespace gpu {
+
+struct Block {
+    void *memory;
+    size_t bytes;
+    bool busy;
+};
+
+static Block *blocks;
+static size_t block_count, block_capacity;
+static size_t held, peak, cap, total;
+/* Without it every tensor is an allocation of its exact size, in which a sanitizer sees any overrun. */
+static bool pooling;
+
+void memory_open(size_t device_total, double fraction) {
+    const char *pool = getenv("GAE_GPU_POOL");
+    pooling = !pool || strcmp(pool, "0") != 0;
+    total = device_total;
+    cap = (size_t)(fraction * (double)total);
+    peak = 0;
+}
+
+size_t memory_peak() {
+    return peak;
+}
+
+static void free_block(size_t at) {
+    check(cudaFree(blocks[at].memory), "freeing memory");
+    held -= blocks[at].bytes;
+    blocks[at] = blocks[--block_count];
+}
+
+static void free_idle_blocks() {
+    for (size_t at = block_count; at-- > 0;)
+        if (!blocks[at].busy)
+            free_block(at);
+}
+
+void memory_close() {
+    while (block_count)
+        free_block(block_count - 1);
+    free(blocks);
+    blocks = nullptr;
+    block_capacity = 0;
+}
+
+/* Sixteen sizes for each doubling, so that tensors whose sizes waver still find their blocks. */
+static size_t size_class(size_t bytes) {
+    size_t step = 512;
+    while (step * 32 < bytes)
+        step *= 2;
+    return (bytes + step - 1) / step * step;
+}
+
+static bool make_room_in_list() {
+    if (block_count < block_capacity)
+        return true;
+    size_t capacity = 2 * block_capacity + 64;
+    void *larger = realloc(blocks, capacity * sizeof *blocks);
+    if (!larger) {
+        fail("close other programs or use a machine with more memory", "out of memory");
+        return false;
+    }
+    blocks = static_cast<Block *>(larger);
+    block_capacity = capacity;
+    return true;
+}
+
+static void *take_from_device(size_t bytes) {
+    void *memory = nullptr;
+    cudaError_t status = held + bytes > cap ? cudaErrorMemoryAllocation : cudaMalloc(&memory, bytes);
+    if (status != cudaErrorMemoryAllocation)
+        check(status, "allocating memory");
+    return status == cudaSuccess ? memory : nullptr;
+}
+
+static void report_exhaustion(size_t bytes) {
+    constexpr double MIB = 1 << 20;
+    bool capped = held + bytes > cap;
+    fail(capped && cap < total ? "raise --gpu-memory-fraction, or use a smaller model or the device cpu"
+                               : "stop other programs on the GPU, or use a smaller model or the device cpu",
+         "out of GPU memory: at least %.2f MiB are needed (%.2f in use and %.2f more), and the cap is %.2f of the "
+         "GPU's %.0f MiB%s",
+         (double)(held + bytes) / MIB, (double)held / MIB, (double)bytes / MIB, (double)cap / MIB, (double)total / MIB,
+         capped ? "" : ", but no more is free");
+}
+
+void *allocate(size_t bytes) {
+    if (failed() || !make_room_in_list())
+        return nullptr;
+    bytes += !bytes;
+    bytes = pooling ? size_class(bytes) : bytes;
+    for (size_t at = 0; at < block_count; at++) {
+        if (!blocks[at].busy && blocks[at].bytes == bytes) {
+            blocks[at].busy = true;
+            return blocks[at].memory;
+        }
+    }
+    void *memory = take_from_device(bytes);
+    if (!memory && !failed()) {
+        free_idle_blocks();
+        memory = take_from_device(bytes);
+    }
+    if (!memory) {
+        report_exhaustion(bytes);
+        return nullptr;
+    }
+    blocks[block_count++] = {memory, bytes, true};
+    held += bytes;
+    peak = held > peak ? held : peak;
+    return memory;
+}
+
+void release(void *memory) {
+    for (size_t at = 0; memory && at < block_count; at++) {
+        if (blocks[at].memory == memory) {
+            blocks[at].busy = false;
+            if (!pooling)
+                free_block(at);
+            return;
+        }
+    }
+}
+
+} // namespace gpu

@@ -1,0 +1,54 @@
+/* The host's side of an op's GPU kernel. It declines whatever it does not cover, bad shapes included: the CPU's kernel
+ * then runs instead, and words the error. */
+#ifndef GAE_RUNTIME_GPU_CALL_H
+#define GAE_RUNTIME_GPU_CALL_H
+
+#include "runtime/gpu/gpu.h"
+#include "runtime/steps.h"
+
+/* Or -1, with the call's error set. */
+enum gpu_outcome { GPU_DONE, GPU_DECLINED, GPU_TOO_SMALL };
+
+/* So few elements that a launch would cost more than the work. */
+enum { GPU_FEW = 16 };
+
+struct gpu_call {
+    const struct gpu_api *api;
+    struct step *step;
+    struct op_call *op;
+    struct tensor **in; /* only those of `on_host` have values there */
+    int detail;
+};
+
+#define INPUT(index) (1U << (index))
+#define BETWEEN(first, last) (INPUT((last) + 1) - INPUT(first))
+
+struct gpu_op {
+    const char *name;
+    int (*run)(struct gpu_call *call);
+    int detail;
+    unsigned on_host; /* the inputs that it reads itself: shapes, seeds and settings */
+    bool expands;     /* its output may be large although its inputs are not */
+};
+
+/* Each ends with a NULL name. */
+extern const struct gpu_op GPU_DENSE_OPS[], GPU_GRAPH_OPS[];
+int gpu_propagate(struct gpu_call *call);
+
+struct residence *gpu_residence(const struct gpu_call *call, size_t input);
+/* These return device memory, or NULL after a failure, which makes the library skip the kernel too. */
+const void *gpu_input(struct gpu_call *call, size_t input);
+float *gpu_variable(struct gpu_call *call, size_t input);
+float *gpu_output(struct gpu_call *call, size_t output, struct shape shape);
+/* Make `memory` an output. */
+void gpu_adopt(struct gpu_call *call, size_t output, enum dtype dtype, struct shape shape, void *memory);
+/* One value that is on the host goes with the launch, and is not copied. */
+struct gpu_operand gpu_operand(struct gpu_call *call, size_t input);
+
+/* Whether an input is float32, not empty, and of that rank, if that is not SHAPE_UNKNOWN. */
+bool gpu_has_floats(const struct gpu_call *call, size_t input, int rank);
+bool gpu_has_shape(const struct gpu_call *call, size_t input, struct shape shape);
+bool gpu_has_scalars(const struct gpu_call *call, size_t first, size_t last);
+bool gpu_read_seed(const struct gpu_call *call, size_t input, struct gpu_stream *stream);
+
+#endif

@@ -1,0 +1,325 @@
+/* The GPU's ops on dense tensors. */
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "graph/ops/indexing.h"
+#include "runtime/gpu/call.h"
+
+static int64_t dim_from_back(const struct shape *shape, int back) {
+    return back < shape->rank ? shape->dims[shape->rank - 1 - back] : 1;
+}
+
+/* Join neighbouring axes along which the same operands repeat. Returns false if too many are left. */
+static bool lay_out(struct gpu_map *map, const struct shape *whole, const struct shape *a, const struct shape *b) {
+    int64_t a_step = 1, b_step = 1;
+    int axis = GPU_MOST_AXES;
+    for (int i = 0; i < GPU_MOST_AXES; i++)
+        map->dims[i] = 1;
+    for (int back = 0; back < whole->rank; back++) {
+        int64_t dim = dim_from_back(whole, back);
+        bool in_a = dim_from_back(a, back) > 1, in_b = dim_from_back(b, back) > 1;
+        if (dim == 1)
+            continue;
+        if (axis == GPU_MOST_AXES || in_a != (map->a_steps[axis] > 0) || in_b != (map->b_steps[axis] > 0)) {
+            if (--axis < 0)
+                return false;
+            map->a_steps[axis] = in_a ? a_step : 0;
+            map->b_steps[axis] = in_b ? b_step : 0;
+        }
+        map->dims[axis] *= dim;
+        a_step *= in_a ? dim : 1;
+        b_step *= in_b ? dim : 1;
+    }
+    return true;
+}
+
+/* Of one operand or two. */
+static int map(struct gpu_call *c) {
+    size_t last = c->step->node->input_count - 1;
+    const struct shape *a = &c->in[0]->shape, *b = last ? &c->in[1]->shape : &SHAPE_SCALAR;
+    struct gpu_map job = {c->detail};
+    struct shape whole;
+    if (!gpu_has_floats(c, 0, SHAPE_UNKNOWN) || !gpu_has_floats(c, last, SHAPE_UNKNOWN) ||
+        !shape_broadcast(a, b, &whole) || !shape_is_valid(&whole) || !lay_out(&job, &whole, a, b))
+        return GPU_DECLINED;
+    job.a = gpu_operand(c, 0);
+    job.b = last ? gpu_operand(c, 1) : job.b;
+    job.out = gpu_output(c, 0, whole);
+    c->api->map(job);
+    return GPU_DONE;
+}
+
+static bool read_shape(const struct gpu_call *c, size_t input, struct shape *shape) {
+    return op_shape_input(c->op, input, shape) == 0;
+}
+
+/* Fill and BroadcastTo. The detail is the input that holds the shape. */
+static int spread(struct gpu_call *c) {
+    size_t value = !c->detail;
+    const struct shape *from = &c->in[value]->shape;
+    struct gpu_map job = {GPU_COPY};
+    struct shape whole, joined;
+    if (!gpu_has_floats(c, value, value ? 0 : SHAPE_UNKNOWN) || !read_shape(c, (size_t)c->detail, &whole) ||
+        !shape_count(&whole) || !shape_broadcast(from, &whole, &joined) || !shape_equal(&joined, &whole) ||
+        !lay_out(&job, &whole, from, &SHAPE_SCALAR))
+        return GPU_DECLINED;
+    if (shape_count(&whole) <= GPU_FEW && !from->rank && residence_on_host(gpu_residence(c, value)))
+        return GPU_TOO_SMALL;
+    job.a = gpu_operand(c, value);
+    job.out = gpu_output(c, 0, whole);
+    c->api->map(job);
+    return GPU_DONE;
+}
+
+static int fill_alike(struct gpu_call *c) {
+    struct gpu_map job = {GPU_COPY, {NULL, (float)c->detail}};
+    if (!gpu_has_floats(c, 0, SHAPE_UNKNOWN) || !lay_out(&job, &c->in[0]->shape, &SHAPE_SCALAR, &SHAPE_SCALAR))
+        return GPU_DECLINED;
+    job.out = gpu_output(c, 0, c->in[0]->shape);
+    c->api->map(job);
+    return GPU_DONE;
+}
+
+static void copy(struct gpu_call *c, const float *values, size_t count, float *out) {
+    struct gpu_map job = {GPU_COPY, {values}, .out = out};
+    lay_out(&job, &SHAPE_VECTOR(count), &SHAPE_VECTOR(count), &SHAPE_SCALAR);
+    c->api->map(job);
+}
+
+static struct gpu_axis span_of(const struct shape *shape, int first, int end) {
+    return (struct gpu_axis){(int64_t)shape_span(shape, 0, first), (int64_t)shape_span(shape, first, end),
+                             (int64_t)shape_span(shape, end, shape->rank)};
+}
+
+/* Over axes that are neighbours. The detail makes it a mean. */
+static int sum(struct gpu_call *c) {
+    const struct shape *x = &c->in[0]->shape;
+    struct shape kept, shape;
+    if (!gpu_has_floats(c, 0, SHAPE_UNKNOWN) || reduced_shapes(c->op, x, 1, &kept, &shape) < 0)
+        return GPU_DECLINED;
+    int first = 0, end = x->rank;
+    while (first < end && kept.dims[first] == x->dims[first])
+        first++;
+    while (first < end && kept.dims[end - 1] == x->dims[end - 1])
+        end--;
+    if (shape_span(&kept, first, end) != 1)
+        return GPU_DECLINED;
+    struct gpu_axis axis = span_of(x, first, end);
+    const float *values = gpu_input(c, 0);
+    float *out = gpu_output(c, 0, shape);
+    if (first == end)
+        copy(c, values, shape_count(x), out);
+    else
+        c->api->sum(values, axis, c->detail ? 1 / (double)axis.length : 1, out);
+    return GPU_DONE;
+}
+
+static int gather(struct gpu_call *c) {
+    const struct shape *x = &c->in[0]->shape;
+    const struct tensor *indices = c->in[1];
+    size_t count = tensor_count(indices);
+    int axis = gpu_has_floats(c, 0, SHAPE_UNKNOWN) ? op_axis_input(c->op, 2, x->rank) : -1;
+    if (axis < 0 || !tensor_is_integer(indices) || !count || x->dims[axis] > INT32_MAX ||
+        node_integer(c->op->node, "batch_dims", ATTR_INT, 0))
+        return GPU_DECLINED;
+    struct shape shape = SHAPE_SCALAR;
+    shape_extend(&shape, x, 0, axis);
+    shape_extend(&shape, &indices->shape, 0, indices->shape.rank);
+    shape_extend(&shape, x, axis + 1, x->rank);
+    if (!shape_is_valid(&shape))
+        return GPU_DECLINED;
+    int32_t *checked = op_scratch(c->op, count, sizeof *checked);
+    for (size_t i = 0; checked && i < count; i++)
+        if ((checked[i] = (int32_t)op_index(c->op, indices, i, x->dims[axis])) < 0)
+            return -1;
+    if (!checked)
+        return -1;
+    int32_t *picks = c->api->allocate(count * sizeof *picks);
+    c->api->upload(picks, checked, count * sizeof *picks);
+    c->api->gather(gpu_input(c, 0), span_of(x, axis, axis + 1), picks, (int64_t)count, gpu_output(c, 0, shape));
+    c->api->release(picks);
+    return GPU_DONE;
+}
+
+static int matmul(struct gpu_call *c) {
+    const int64_t *a = c->in[0]->shape.dims, *b = c->in[1]->shape.dims;
+    bool a_transposed = node_flag(c->op->node, "transpose_a"), b_transposed = node_flag(c->op->node, "transpose_b");
+    if (!gpu_has_floats(c, 0, 2) || !gpu_has_floats(c, 1, 2) || a[!a_transposed] != b[b_transposed] ||
+        MAX(MAX(a[0], a[1]), b[!b_transposed]) > INT_MAX)
+        return GPU_DECLINED;
+    struct shape shape = SHAPE_MATRIX(a[a_transposed], b[!b_transposed]);
+    if (!shape_is_valid(&shape))
+        return GPU_DECLINED;
+    c->api->multiply((struct gpu_product){(int)shape.dims[0], (int)shape.dims[1], (int)b[b_transposed], gpu_input(c, 0),
+                                          gpu_input(c, 1), a_transposed, b_transposed, 0, gpu_output(c, 0, shape)});
+    return GPU_DONE;
+}
+
+static int draw(struct gpu_call *c) {
+    struct gpu_stream stream;
+    struct shape shape;
+    if (node_integer(c->op->node, "dtype", ATTR_DTYPE, DTYPE_FLOAT32) != DTYPE_FLOAT32 || !read_shape(c, 0, &shape) ||
+        !gpu_read_seed(c, 1, &stream))
+        return GPU_DECLINED;
+    c->api->draw(stream, c->detail, (int64_t)shape_count(&shape), gpu_output(c, 0, shape));
+    return GPU_DONE;
+}
+
+static int dropout(struct gpu_call *c) {
+    enum { X, RATE, SEED };
+    struct gpu_stream stream;
+    if (!gpu_has_scalars(c, RATE, RATE) || !gpu_read_seed(c, SEED, &stream))
+        return GPU_DECLINED;
+    c->api->dropout(stream, c->in[RATE]->f32[0], (int64_t)tensor_count(c->in[X]), gpu_input(c, X),
+                    gpu_output(c, 0, c->in[X]->shape));
+    return GPU_DONE;
+}
+
+/* A variable always has its memory on the host too, since views of it may be alive. */
+static int assign(struct gpu_call *c) {
+    struct tensor *variable = c->in[0];
+    struct shape shape = c->in[1]->shape;
+    struct residence *residence = gpu_residence(c, 0);
+    if (!shape.rank)
+        return GPU_TOO_SMALL;
+    if (!gpu_has_floats(c, 1, SHAPE_UNKNOWN) ||
+        (variable->dtype && (variable->dtype != DTYPE_FLOAT32 || !gpu_has_shape(c, 0, shape))))
+        return GPU_DECLINED;
+    if (!variable->dtype && tensor_resize(variable, DTYPE_FLOAT32, shape, c->op->err) < 0)
+        return -1;
+    const float *values = gpu_input(c, 1);
+    if (!residence->device && !(residence->device = c->api->allocate(tensor_bytes(variable))))
+        return -1;
+    copy(c, values, tensor_count(variable), gpu_variable(c, 0));
+    return GPU_DONE;
+}
+
+/* The inputs are the variable, its slots, and then scalars with the gradient among them. */
+static int update(struct gpu_call *c) {
+    static const struct {
+        size_t slots, gradient, rate, first, second, epsilon; /* 0 for none */
+    } INPUTS[] = {[GPU_DESCENT] = {0, 2, 1},
+                  [GPU_MOMENTUM] = {1, 3, 2, 4},
+                  [GPU_RMS_PROP] = {2, 7, 3, 5, 4, 6},
+                  [GPU_ADAM] = {2, 9, 5, 6, 7, 8}};
+    enum { BETA1_POWER = 3, BETA2_POWER };
+    size_t slots = INPUTS[c->detail].slots, gradient = INPUTS[c->detail].gradient;
+    float scalars[OP_MOST_INPUTS] = {0};
+    if (!gpu_has_floats(c, 0, SHAPE_UNKNOWN) || node_flag(c->op->node, "use_nesterov"))
+        return GPU_DECLINED;
+    for (size_t i = 1; i < c->step->node->input_count; i++) {
+        bool is_scalar = i > slots && i != gradient;
+        if (!gpu_has_shape(c, i, is_scalar ? SHAPE_SCALAR : c->in[0]->shape))
+            return GPU_DECLINED;
+        scalars[i] = is_scalar ? c->in[i]->f32[0] : 0;
+    }
+    struct gpu_update job = {c->detail,
+                             (int64_t)tensor_count(c->in[0]),
+                             scalars[INPUTS[c->detail].rate],
+                             scalars[INPUTS[c->detail].first],
+                             scalars[INPUTS[c->detail].second],
+                             scalars[INPUTS[c->detail].epsilon],
+                             gpu_input(c, gradient),
+                             gpu_variable(c, 0)};
+    if (job.rule == GPU_ADAM)
+        job.rate = job.rate * sqrtf(1 - scalars[BETA2_POWER]) / (1 - scalars[BETA1_POWER]);
+    for (size_t i = 0; i < slots; i++)
+        job.slots[i] = gpu_variable(c, 1 + i);
+    c->api->update(job);
+    return GPU_DONE;
+}
+
+/* GaePenalty, or GaePull, whose inputs start one later. A strength of zero costs nothing. */
+static int pull(struct gpu_call *c) {
+    size_t weights = (size_t)c->detail, anchor = weights + 1, strength = weights + 2;
+    struct shape shape = c->in[weights]->shape;
+    if (!gpu_has_floats(c, weights, 2) || !gpu_has_shape(c, 0, shape) ||
+        !(gpu_has_scalars(c, anchor, anchor) || gpu_has_shape(c, anchor, shape)) ||
+        !(gpu_has_scalars(c, strength, strength) || gpu_has_shape(c, strength, SHAPE_MATRIX(shape.dims[0], 1))))
+        return GPU_DECLINED;
+    struct gpu_pull job = {shape.dims[0], shape.dims[1], .strength = gpu_operand(c, strength)};
+    if (gpu_has_scalars(c, strength, strength) && c->in[strength]->f32[0] == 0) {
+        if (!c->detail)
+            return op_zeros(c->op, 0, DTYPE_FLOAT32, SHAPE_SCALAR) ? GPU_DONE : -1;
+        residence_view(c->step->outputs->residence, gpu_residence(c, 0), c->in[0]);
+        return op_forward(c->op, c->in[0], shape);
+    }
+    job.anchor = gpu_operand(c, anchor);
+    job.weights = gpu_input(c, weights);
+    job.gradient = c->detail ? gpu_input(c, 0) : NULL;
+    job.out = gpu_output(c, 0, c->detail ? shape : SHAPE_SCALAR);
+    c->api->pull(job);
+    return GPU_DONE;
+}
+
+/* The detail asks for the gradient. */
+static int unit_rows(struct gpu_call *c) {
+    enum { X, LENGTH, TAIL, DY };
+    const struct shape *x = &c->in[X]->shape, *tail = &c->in[TAIL]->shape;
+    if (!gpu_has_floats(c, X, 2) || !gpu_has_scalars(c, LENGTH, LENGTH) || tail->rank != 2 ||
+        tail->dims[1] > x->dims[1] || (tail->dims[1] && tail->dims[0] != x->dims[0]) ||
+        (c->detail && !gpu_has_shape(c, DY, *x)))
+        return GPU_DECLINED;
+    struct gpu_unit_rows job = {x->dims[0], x->dims[1], x->dims[1] - tail->dims[1], c->in[LENGTH]->f32[0],
+                                gpu_input(c, X)};
+    job.out = gpu_output(c, 0, *x);
+    if (c->detail) {
+        job.dy = gpu_input(c, DY);
+        job.tail_gradient = gpu_output(c, 1, SHAPE_MATRIX(x->dims[0], tail->dims[1]));
+    } else if (tail->dims[1]) {
+        job.tail = gpu_input(c, TAIL);
+    }
+    c->api->unit_rows(job);
+    return GPU_DONE;
+}
+
+#define OPTIMIZER(name, rule, scalars)                                                                                 \
+    {name, update, rule, scalars}, {                                                                                   \
+        "Resource" name, update, rule, scalars                                                                         \
+    }
+
+const struct gpu_op GPU_DENSE_OPS[] = {
+    {"Snapshot", map, GPU_COPY},
+    {"Neg", map, GPU_NEGATE},
+    {"Square", map, GPU_SQUARE},
+    {"Exp", map, GPU_EXP},
+    {"Log", map, GPU_LOG},
+    {"Sqrt", map, GPU_SQRT},
+    {"Rsqrt", map, GPU_RSQRT},
+    {"Relu", map, GPU_RELU},
+    {"Sigmoid", map, GPU_SIGMOID},
+    {"Softplus", map, GPU_SOFTPLUS},
+    {"Tanh", map, GPU_TANH},
+    {"Add", map, GPU_ADD},
+    {"AddV2", map, GPU_ADD},
+    {"Sub", map, GPU_SUBTRACT},
+    {"Mul", map, GPU_MULTIPLY},
+    {"RealDiv", map, GPU_DIVIDE},
+    {"Maximum", map, GPU_MAXIMUM},
+    {"Minimum", map, GPU_MINIMUM},
+    {"ReluGrad", map, GPU_WHERE_POSITIVE},
+    {"Fill", spread, 0, INPUT(0), true},
+    {"BroadcastTo", spread, 1, INPUT(1), true},
+    {"ZerosLike", fill_alike, 0},
+    {"OnesLike", fill_alike, 1},
+    {"Sum", sum, false, INPUT(1)},
+    {"Mean", sum, true, INPUT(1)},
+    {"GatherV2", gather, 0, BETWEEN(1, 2)},
+    {"MatMul", matmul},
+    {"StatelessRandomUniform", draw, false, BETWEEN(0, 1), true},
+    {"StatelessRandomNormal", draw, true, BETWEEN(0, 1), true},
+    {"GaeDropout", dropout, 0, BETWEEN(1, 2)},
+    {"Assign", assign},
+    {"AssignVariableOp", assign},
+    OPTIMIZER("ApplyGradientDescent", GPU_DESCENT, INPUT(1)),
+    OPTIMIZER("ApplyMomentum", GPU_MOMENTUM, INPUT(2) | INPUT(4)),
+    OPTIMIZER("ApplyRMSProp", GPU_RMS_PROP, BETWEEN(3, 6)),
+    OPTIMIZER("ApplyAdam", GPU_ADAM, BETWEEN(3, 8)),
+    {"GaePenalty", pull, 0, INPUT(2)},
+    {"GaePull", pull, 1, INPUT(3)},
+    {"GaeUnitRows", unit_rows, false, INPUT(1)},
+    {"GaeUnitRowsGrad", unit_rows, true, INPUT(1)},
+    {NULL},
+};

@@ -1,0 +1,87 @@
+#include "runtime/gpu/gpu.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "runtime/session.h"
+
+#define BUILD_HINT "run 'make cuda', which needs the CUDA Toolkit's nvcc, or use the device cpu"
+
+static char *library_path(struct error *err) {
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program) {
+        error_record_system(err, "cannot find this program's folder");
+        return NULL;
+    }
+    char *folder = path_directory(program, err), *path = folder ? path_join(folder, GPU_LIBRARY, err) : NULL;
+    free(program);
+    free(folder);
+    return path;
+}
+
+/* The library is never unloaded: CUDA's runtime has handlers that run at exit. */
+static const struct gpu_api *load(const char *path, struct error *err) {
+    if (!path_exists(path)) {
+        error_set(err, BUILD_HINT, "the CUDA back end is not built: there is no '%s'", path);
+        return NULL;
+    }
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct gpu_api *const *api = library ? dlsym(library, GPU_API_SYMBOL) : NULL;
+    if (!api)
+        error_set(err, "install the CUDA libraries or add them to LD_LIBRARY_PATH, or use the device cpu",
+                  "cannot load the CUDA back end: %s", dlerror());
+    else if ((*api)->version != GPU_API_VERSION)
+        error_set(err, BUILD_HINT, "'%s' was built for another version of this program", path);
+    else
+        return *api;
+    return NULL;
+}
+
+int gpu_attach(struct session *session, struct gpu_choice choice, struct error *err) {
+    char *path = library_path(err);
+    const struct gpu_api *api = path ? load(path, err) : NULL;
+    free(path);
+    if (!api)
+        return -1;
+    api->open(choice.number, choice.memory_fraction);
+    if (api->take_failure(err) < 0)
+        return -1;
+    struct gpu *gpu = alloc_array(1, sizeof *gpu, err);
+    struct residence *variables = gpu ? alloc_array(session->graph->names.count, sizeof *variables, err) : NULL;
+    if (!variables) {
+        free(gpu);
+        api->close();
+        return -1;
+    }
+    *gpu = (struct gpu){api, choice, .variables = variables};
+    api->describe(&gpu->properties);
+    session->gpu = gpu;
+    session->shortcuts = false;
+    return 0;
+}
+
+void gpu_detach(struct session *session) {
+    struct gpu *gpu = session->gpu;
+    struct error ignored; /* the results are in hand, or another error is on its way */
+    if (!gpu)
+        return;
+    for (size_t i = 0; i < session->graph->names.count; i++)
+        residence_release(gpu->api, &gpu->variables[i]);
+    for (struct feed *feed = session->feeds; feed; feed = feed->next)
+        residence_release(gpu->api, &feed->residence);
+    gpu->api->close();
+    gpu->api->take_failure(&ignored);
+    free(gpu->variables);
+    free(gpu);
+    session->gpu = NULL;
+    session->shortcuts = true;
+}
+
+void gpu_distrust_variables(struct session *session) {
+    struct gpu *gpu = session->gpu;
+    for (size_t i = 0; i < session->graph->names.count; i++)
+        if (gpu->variables[i].device && !gpu->variables[i].stale)
+            residence_release(gpu->api, &gpu->variables[i]);
+}

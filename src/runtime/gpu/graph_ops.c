@@ -1,0 +1,235 @@
+/* The GPU's ops on sparse matrices and pairs of nodes. A matrix must be a sparse feed, as those of our models are. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "graph/ops/fused.h"
+#include "kernels/propagation.h"
+#include "runtime/gpu/call.h"
+
+_Static_assert((int)GPU_LOTS == LOTS && (int)GPU_PARTNER_BITS == PARTNER_BITS &&
+                   (int)GPU_DEGREE_CLASSES == DEGREE_CLASSES,
+               "the library has the CPU's constants");
+
+/* From where a sparse matrix's inputs start. */
+enum { INDICES, VALUES, SHAPE };
+
+/* NULL unless the inputs from `first` are a sparse feed that the GPU takes. */
+static const struct csr *fed_matrix(const struct gpu_call *c, size_t first) {
+    const struct csr *matrix = c->in[first]->pattern;
+    const struct tensor *shape = c->in[first + SHAPE];
+    return matrix && matrix->rows && matrix->columns && csr_entries(matrix) <= GPU_MOST_ENTRIES &&
+                   c->in[first + VALUES]->dtype == DTYPE_FLOAT32 &&
+                   gpu_has_shape(c, first + VALUES, SHAPE_VECTOR(csr_entries(matrix))) &&
+                   gpu_has_shape(c, first + SHAPE, SHAPE_VECTOR(2)) && shape->i64[0] == matrix->rows &&
+                   shape->i64[1] == matrix->columns
+               ? matrix
+               : NULL;
+}
+
+static const struct csr *fed_square(const struct gpu_call *c, size_t first) {
+    const struct csr *matrix = fed_matrix(c, first);
+    return matrix && matrix->rows == matrix->columns ? matrix : NULL;
+}
+
+static bool is_symmetric(const struct gpu_call *c, size_t first) {
+    const struct csr *matrix = c->in[first]->pattern;
+    return matrix->symmetric && matrix->value == c->in[first + VALUES]->f32;
+}
+
+static bool has_rows(const struct gpu_call *c, size_t input, int64_t rows) {
+    return gpu_has_floats(c, input, 2) && c->in[input]->shape.dims[0] == rows;
+}
+
+static const struct device_pattern *read_matrix(struct gpu_call *c, size_t first, bool transposed,
+                                                struct gpu_sparse *matrix) {
+    const struct device_pattern *pattern =
+        residence_pattern(c->api, gpu_residence(c, first), c->in[first]->pattern, transposed, c->op->err);
+    if (pattern) {
+        *matrix = transposed ? pattern->transposed : pattern->as_fed;
+        matrix->value = gpu_input(c, first + VALUES);
+    }
+    return pattern;
+}
+
+static bool read_graphs(struct gpu_call *c, size_t input, int32_t nodes, struct gpu_graphs *graphs) {
+    struct graph_starts checked;
+    if (fused_read_graphs(c->op, input, nodes, &checked) < 0 || checked.count > INT32_MAX)
+        return false;
+    *graphs = (struct gpu_graphs){gpu_input(c, input), (int32_t)checked.count, nodes};
+    return true;
+}
+
+static int sparse_matmul(struct gpu_call *c) {
+    enum { DENSE = 3 };
+    const struct csr *a = fed_matrix(c, 0);
+    bool transposed = node_flag(c->op->node, "adjoint_a");
+    if (!a || node_flag(c->op->node, "adjoint_b") || !has_rows(c, DENSE, transposed ? a->rows : a->columns))
+        return GPU_DECLINED;
+    struct gpu_hop hop = {.width = c->in[DENSE]->shape.dims[1], .carry = 1};
+    if (!read_matrix(c, 0, transposed && !is_symmetric(c, 0), &hop.a))
+        return -1;
+    hop.x = gpu_input(c, DENSE);
+    hop.out = gpu_output(c, 0, SHAPE_MATRIX(hop.a.rows, hop.width));
+    c->api->hop(hop);
+    return GPU_DONE;
+}
+
+int gpu_propagate(struct gpu_call *c) {
+    enum { X = 3, KEEP, CARRY, SCALE };
+    const struct csr *a = fed_square(c, 0);
+    int hops = 1;
+    while (hops <= MOST_HOPS && op_propagate(hops) != c->op->op)
+        hops++;
+    if (!a || hops > MOST_HOPS || !has_rows(c, X, a->rows) || !gpu_has_scalars(c, KEEP, SCALE))
+        return GPU_DECLINED;
+    struct gpu_hop hop = {
+        .width = c->in[X]->shape.dims[1], .carry = c->in[CARRY]->f32[0], .keep = c->in[KEEP]->f32[0]};
+    if (!read_matrix(c, 0, false, &hop.a))
+        return -1;
+    hop.x = gpu_input(c, X);
+    hop.start = hop.keep != 0 ? hop.x : NULL;
+    float *out = gpu_output(c, 0, c->in[X]->shape), *spare = hops > 1 ? c->api->allocate(tensor_bytes(c->in[X])) : NULL;
+    for (int left = hops; left-- > 0; hop.x = hop.out) {
+        hop.out = left % 2 ? spare : out;
+        hop.keep *= left ? 1 : c->in[SCALE]->f32[0];
+        hop.carry *= left ? 1 : c->in[SCALE]->f32[0];
+        c->api->hop(hop);
+    }
+    c->api->release(spare);
+    return GPU_DONE;
+}
+
+static int classes_of_degrees(struct gpu_call *c) {
+    struct gpu_sparse a;
+    if (!fed_square(c, 0))
+        return GPU_DECLINED;
+    if (!read_matrix(c, 0, false, &a))
+        return -1;
+    c->api->degree_classes(a, DEGREE_CLASS_FLOORS, DEGREE_CLASS_CEILINGS,
+                           gpu_output(c, 0, SHAPE_MATRIX(a.rows, DEGREE_CLASSES)));
+    return GPU_DONE;
+}
+
+enum { KEYS = 3, BELOW, DRAWS_PER_EDGE, LEAST_ENTRIES, GRAPH_STARTS, SEED };
+
+static bool read_choice(struct gpu_call *c, struct gpu_edge_choice *choice) {
+    const struct csr *a = fed_square(c, 0);
+    if (!a || !gpu_has_shape(c, KEYS, SHAPE_VECTOR(a->rows)) || !gpu_has_scalars(c, BELOW, BELOW))
+        return false;
+    *choice = (struct gpu_edge_choice){gpu_input(c, KEYS), c->in[BELOW]->i64[0]};
+    return true;
+}
+
+static int hide_edges(struct gpu_call *c) {
+    struct gpu_edge_choice hidden;
+    struct gpu_sparse a;
+    if (!read_choice(c, &hidden))
+        return GPU_DECLINED;
+    if (!read_matrix(c, 0, false, &a))
+        return -1;
+    c->api->mask_edges(a, hidden, gpu_output(c, 0, c->in[VALUES]->shape));
+    return GPU_DONE;
+}
+
+static int sample_pairs(struct gpu_call *c) {
+    struct gpu_sample sample = {0};
+    if (!read_choice(c, &sample.edges) || !gpu_has_scalars(c, DRAWS_PER_EDGE, LEAST_ENTRIES) ||
+        !read_graphs(c, GRAPH_STARTS, c->in[INDICES]->pattern->rows, &sample.graphs) ||
+        !gpu_read_seed(c, SEED, &sample.stream))
+        return GPU_DECLINED;
+    sample.draws_per_edge = c->in[DRAWS_PER_EDGE]->f32[0];
+    sample.least_entries = c->in[LEAST_ENTRIES]->i64[0];
+    const struct device_pattern *pattern = read_matrix(c, 0, false, &sample.target);
+    if (!pattern || !op_output(c->op, 1, DTYPE_INT64, SHAPE_SCALAR))
+        return -1;
+    if (!pattern->columns_rise || !(sample.draws_per_edge >= 0 && sample.draws_per_edge <= MOST_DRAWS_PER_EDGE))
+        return GPU_DECLINED;
+    struct gpu_pairs pairs = c->api->sample_pairs(sample);
+    gpu_adopt(c, 0, DTYPE_INT32, SHAPE_MATRIX(pairs.count, 2), pairs.ends);
+    c->step->outputs[0].residence->bound = sample.target.rows;
+    c->op->out[1].i64[0] = pairs.edge_count;
+    return GPU_DONE;
+}
+
+/* Pairs that the GPU drew itself need no check. Returns 1, 0 or -1. */
+static int ends_are_below(struct gpu_call *c, size_t input, int64_t nodes) {
+    struct residence *residence = gpu_residence(c, input);
+    int64_t bound = residence_root(residence)->bound;
+    if (bound && bound <= nodes)
+        return 1;
+    if (residence_to_host(c->api, residence, c->in[input], c->op->pool, c->op->err) < 0)
+        return -1;
+    for (size_t i = 0, count = tensor_count(c->in[input]); i < count; i++)
+        if (c->in[input]->i32[i] < 0 || c->in[input]->i32[i] >= nodes)
+            return 0;
+    return 1;
+}
+
+/* The detail asks for the MLP decoder. */
+static int pair_loss(struct gpu_call *c) {
+    enum { Z, PAIRS, EDGE_COUNT, OFFSET, HIDDEN, OUTPUT };
+    const int64_t *dims = c->in[Z]->shape.dims;
+    int64_t count = (int64_t)tensor_count(c->in[PAIRS]) / 2, units = c->detail ? (int64_t)tensor_count(c->in[OUTPUT]) : 0;
+    if (!gpu_has_floats(c, Z, 2) || MAX(MAX(dims[0], dims[1]), units) >= INT32_MAX || !count ||
+        count > GPU_MOST_ENTRIES || !gpu_has_shape(c, PAIRS, SHAPE_MATRIX(count, 2)) ||
+        !gpu_has_scalars(c, EDGE_COUNT, OFFSET) || (uint64_t)c->in[EDGE_COUNT]->i64[0] > (uint64_t)count ||
+        (c->detail && !(units && gpu_has_shape(c, OUTPUT, SHAPE_MATRIX(units, 1)) &&
+                        gpu_has_shape(c, HIDDEN, SHAPE_MATRIX(dims[1] + 1, units)))))
+        return GPU_DECLINED;
+    int sound = ends_are_below(c, PAIRS, dims[0]);
+    if (sound <= 0)
+        return sound < 0 ? -1 : GPU_DECLINED;
+    struct gpu_pair_loss loss = {gpu_input(c, Z),
+                                 (int32_t)dims[0],
+                                 (int32_t)dims[1],
+                                 (int32_t)units,
+                                 {(int32_t *)gpu_input(c, PAIRS), count, c->in[EDGE_COUNT]->i64[0]},
+                                 c->in[OFFSET]->f32[0]};
+    loss.loss = gpu_output(c, 0, SHAPE_SCALAR);
+    loss.gradient = gpu_output(c, 1, c->in[Z]->shape);
+    if (c->detail) {
+        loss.hidden = gpu_input(c, HIDDEN);
+        loss.output = gpu_input(c, OUTPUT);
+        loss.hidden_gradient = gpu_output(c, 2, c->in[HIDDEN]->shape);
+        loss.output_gradient = gpu_output(c, 3, c->in[OUTPUT]->shape);
+    }
+    c->api->pair_loss(loss);
+    return GPU_DONE;
+}
+
+/* The detail asks for the block loss. */
+static int exact_loss(struct gpu_call *c) {
+    enum { Z, TARGET, WEIGHT = 4, CHOSEN = 4, STARTS };
+    const struct csr *target = fed_square(c, TARGET);
+    struct gpu_exact_loss loss = {0};
+    if (!target || !has_rows(c, Z, target->rows) || c->in[Z]->shape.dims[1] > GPU_WIDEST_DECODER ||
+        !gpu_has_shape(c, CHOSEN, c->detail ? SHAPE_VECTOR(target->rows) : SHAPE_SCALAR) ||
+        (c->detail && !read_graphs(c, STARTS, target->rows, &loss.graphs)))
+        return GPU_DECLINED;
+    if (!read_matrix(c, TARGET, false, &loss.target) ||
+        (!is_symmetric(c, TARGET) && !read_matrix(c, TARGET, true, &loss.transposed)))
+        return -1;
+    if (c->detail)
+        loss.chosen = gpu_input(c, CHOSEN);
+    else
+        loss.positive_weight = c->in[WEIGHT]->f32[0];
+    loss.z = gpu_input(c, Z);
+    loss.width = (int32_t)c->in[Z]->shape.dims[1];
+    loss.loss = gpu_output(c, 0, SHAPE_SCALAR);
+    loss.gradient = gpu_output(c, 1, c->in[Z]->shape);
+    c->api->exact_loss(loss);
+    return GPU_DONE;
+}
+
+const struct gpu_op GPU_GRAPH_OPS[] = {
+    {"SparseTensorDenseMatMul", sparse_matmul, 0, INPUT(SHAPE)},
+    {"GaeDegreeClasses", classes_of_degrees, 0, INPUT(SHAPE)},
+    {"GaeMaskEdges", hide_edges, 0, INPUT(SHAPE) | INPUT(BELOW)},
+    {"GaeSamplePairs", sample_pairs, 0, INPUT(SHAPE) | BETWEEN(BELOW, SEED)},
+    {"GaePairLoss", pair_loss, false, BETWEEN(2, 3)},
+    {"GaeMlpLoss", pair_loss, true, BETWEEN(2, 3)},
+    {"GaeExactLoss", exact_loss, false, BETWEEN(3, 4)},
+    {"GaeBlockLoss", exact_loss, true, INPUT(3) | INPUT(5)},
+    {NULL},
+};

@@ -1,0 +1,106 @@
+/* Decides for each step, each time it runs, between the GPU and the CPU, and moves what has to move. */
+#include <string.h>
+
+#include "base/text.h"
+#include "runtime/gpu/call.h"
+
+/* Ops whose CPU kernels never touch their first input's values, or for the last ones, any input's. */
+static const char *const VIEWS[] = {"Identity",    "StopGradient",   "PreventGradient",        "Reshape", "ExpandDims",
+                                    "Squeeze",     "ReadVariableOp", "PlaceholderWithDefault", "EnsureShape", NULL};
+static const char *const MEASURES[] = {"Shape", "ShapeN", "VariableShape", "Size", "Rank", "Wait", "NoOp", "Const",
+                                       "IsVariableInitialized", "VarIsInitializedOp", "DisableCopyOnRead", NULL};
+
+static const struct gpu_op VIEW = {"view"}, MEASURE = {"measure"}, CPU_ONLY = {"none"};
+static const struct gpu_op PROPAGATE = {"GaePropagate", gpu_propagate,
+                                        .on_host = INPUT(2) | BETWEEN(4, 6)};
+
+static const struct gpu_op *find_op(const char *name) {
+    static const struct gpu_op *const TABLES[] = {GPU_DENSE_OPS, GPU_GRAPH_OPS};
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++)
+        for (const struct gpu_op *op = TABLES[i]; op->name; op++)
+            if (text_equal(op->name, name))
+                return op;
+    if (strncmp(name, PROPAGATE.name, strlen(PROPAGATE.name)) == 0)
+        return &PROPAGATE;
+    return text_is_one_of(name, VIEWS) ? &VIEW : text_is_one_of(name, MEASURES) ? &MEASURE : &CPU_ONLY;
+}
+
+static int input_to_host(struct session *session, struct step *step, size_t input, struct error *err) {
+    return residence_to_host(session->gpu->api, step->inputs[input].value->residence, step->in[input], &session->pool,
+                             err);
+}
+
+static void clear_outputs(struct session *session, struct step *step) {
+    for (size_t i = 0; !step->aliases && i < step->output_count; i++)
+        residence_release(session->gpu->api, step->outputs[i].residence);
+}
+
+int gpu_leave_to_host(struct session *session, struct step *step, size_t first_input, struct error *err) {
+    for (size_t i = first_input; i < step->node->input_count; i++)
+        if (!step->inputs[i].value->life.dead && input_to_host(session, step, i, err) < 0)
+            return -1;
+    clear_outputs(session, step);
+    return 0;
+}
+
+/* Scalars and shapes stay with the host, which then need not wait for the device to learn them. For a step that runs
+ * only once, that is worth fetching them. Where a variable happens to be must not matter, or a resumed run would round
+ * differently, so other floats go to the GPU however few they are. */
+static bool is_bookkeeping(const struct step *step) {
+    for (size_t i = 0; i < step->node->input_count; i++) {
+        const struct tensor *tensor = step->in[i];
+        bool at_hand = residence_on_host(step->inputs[i].value->residence) &&
+                       (tensor->dtype != DTYPE_FLOAT32 || !tensor->shape.rank);
+        if (tensor_count(tensor) > GPU_FEW || !(at_hand || step->steady))
+            return false;
+    }
+    return true;
+}
+
+static bool has_few_results(const struct step *step) {
+    for (size_t i = 0; i < step->output_count; i++)
+        if (tensor_count(step->outputs[i].tensor) > GPU_FEW)
+            return false;
+    return true;
+}
+
+static int run_on_cpu(struct session *session, struct step *step, struct op_call *call, size_t first_read) {
+    if (gpu_leave_to_host(session, step, first_read, call->err) < 0 || step->op->cpu(call) < 0)
+        return -1;
+    for (size_t i = 0; i < step->node->input_count; i++)
+        if (step->inputs[i].arg->is_variable)
+            residence_release(session->gpu->api, step->inputs[i].value->residence);
+    bool may_view = step->op->forwards || step->op->role == OP_RESOURCE_READ;
+    if (may_view && !step->aliases && step->node->input_count && !step->out->capacity)
+        residence_view(step->outputs->residence, step->inputs[0].value->residence, step->in[0]);
+    return 0;
+}
+
+static int run_on_gpu(struct session *session, struct step *step, struct op_call *call) {
+    const struct gpu_op *op = step->gpu_op;
+    for (size_t i = 0; i < step->node->input_count; i++)
+        if (op->on_host & INPUT(i) && input_to_host(session, step, i, call->err) < 0)
+            return -1;
+    clear_outputs(session, step);
+    int outcome = op->run(&(struct gpu_call){session->gpu->api, step, call, step->in, op->detail});
+    return session->gpu->api->take_failure(call->err) < 0 ? -1 : outcome;
+}
+
+int gpu_run_step(struct session *session, struct step *step, struct op_call *call, const char **place) {
+    const struct gpu_op *op = step->gpu_op = step->gpu_op ? step->gpu_op : find_op(step->op->name);
+    if (op == &VIEW || op == &MEASURE) {
+        *place = op == &VIEW ? "view" : "host";
+        return run_on_cpu(session, step, call, op == &VIEW ? 1 : step->node->input_count);
+    }
+    bool small = is_bookkeeping(step);
+    int outcome = op->run && (op->expands || !small) ? run_on_gpu(session, step, call) : GPU_DECLINED;
+    *place = "cuda";
+    if (outcome <= GPU_DONE)
+        return outcome;
+    if (run_on_cpu(session, step, call, 0) < 0)
+        return -1;
+    small = outcome == GPU_TOO_SMALL || (small && has_few_results(step));
+    session->gpu->fallbacks += !small;
+    *place = small ? "host" : op->run ? "cpu, as the GPU's kernel does not take these inputs" : "cpu, as it has no GPU kernel";
+    return 0;
+}

@@ -1,0 +1,37 @@
+/* Where a tensor's values are: in the host's memory, the device's, or both. Its type and shape are always the host's.
+ * The device's failures wait in the library for take_failure; a function here that fails for one returns NULL. */
+#ifndef GAE_RUNTIME_GPU_RESIDENCE_H
+#define GAE_RUNTIME_GPU_RESIDENCE_H
+
+#include "kernels/cuda/api.h"
+#include "tensor/pool.h"
+
+/* A zeroed one is on the host alone. */
+struct residence {
+    void *device;             /* if not NULL, it holds the present values */
+    struct tensor *stale;     /* if not NULL, the host's tensor, which does not */
+    struct residence *viewed; /* for a view: whose values it shows, and then nothing else is set */
+    struct tensor *source;    /* and that one's tensor */
+    int64_t bound;            /* if not 0, all values are known to be from 0 to below it */
+    struct device_pattern *pattern;
+};
+
+/* The indices of a sparse feed, on the device. */
+struct device_pattern {
+    struct gpu_sparse as_fed, transposed; /* the latter is made when first needed */
+    bool columns_rise;
+};
+
+struct residence *residence_root(struct residence *residence);
+bool residence_on_host(struct residence *residence);
+/* Make `view` show the values of `tensor`. */
+void residence_view(struct residence *view, struct residence *viewed, struct tensor *tensor);
+void *residence_to_device(const struct gpu_api *api, struct residence *residence, const struct tensor *tensor);
+int residence_to_host(const struct gpu_api *api, struct residence *residence, struct tensor *tensor,
+                      struct tensor_pool *pool, struct error *err);
+const struct device_pattern *residence_pattern(const struct gpu_api *api, struct residence *residence,
+                                               const struct csr *matrix, bool transposed, struct error *err);
+/* Give up what the device holds, because the host's values have changed or are no longer needed. */
+void residence_release(const struct gpu_api *api, struct residence *residence);
+
+#endif

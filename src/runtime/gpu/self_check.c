@@ -1,0 +1,265 @@
+#include "runtime/gpu/self_check.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "graph/ops/fused.h"
+#include "runtime/plan.h"
+
+#define TOLERANCE 1e-4
+
+enum { MOST_RESULTS = 96 };
+
+struct trial {
+    struct check_size size;
+    struct random random;
+    struct graph graph;
+    struct builder b;
+    struct csr matrices[2];
+    struct sparse_ports symmetric, directed;
+    struct port x, y, seed, starts, results[MOST_RESULTS];
+    size_t result_count;
+};
+
+static int make_matrix(struct trial *t, bool symmetric, struct csr *matrix, struct error *err) {
+    struct cell_list cells = {0};
+    int32_t nodes = t->size.nodes;
+    int rc = 0;
+    for (int32_t row = 0; rc == 0 && row < nodes; row++) {
+        for (int32_t k = 0; rc == 0 && k < t->size.degree + 2 && (symmetric || row % 7 != 3); k++) {
+            int32_t column = k == 0 ? row : k == 1 ? 1 : (int32_t)random_below(&t->random, (size_t)nodes);
+            float value = (float)(1 + random_below(&t->random, 4)) / 8;
+            if ((rc = cell_list_add(&cells, row, column, value, err)) == 0 && symmetric)
+                rc = cell_list_add(&cells, column, row, value, err);
+        }
+    }
+    rc = rc < 0 ? -1 : csr_from_cells(matrix, nodes, nodes, &cells, err);
+    matrix->symmetric = symmetric;
+    cell_list_release(&cells);
+    return rc;
+}
+
+/* From -1 to 1. Products of `coarse` values are exact, so that no unit falls on the other side of a ReLU's kink. */
+static struct port random_values(struct trial *t, struct shape shape, bool coarse) {
+    float *values = build_array(&t->b, shape_count(&shape), sizeof *values);
+    for (size_t i = 0; values && i < shape_count(&shape); i++) {
+        double value = 2 * random_unit(&t->random) - 1;
+        values[i] = (float)(coarse ? round(8 * value) / 8 : value);
+    }
+    return values ? build_const(&t->b, NULL, tensor_view(DTYPE_FLOAT32, shape, values)) : NO_PORT;
+}
+
+static struct port random_matrix(struct trial *t, int64_t rows, int64_t columns) {
+    return random_values(t, SHAPE_MATRIX(rows, columns), false);
+}
+
+/* Compare that many of the node's outputs. */
+static struct port expect(struct trial *t, struct port first, int32_t outputs) {
+    for (int32_t i = 0; i < outputs && t->result_count < MOST_RESULTS; i++)
+        t->results[t->result_count++] = (struct port){first.node, i};
+    return first;
+}
+
+#define EXPECT(outputs, op, ...) expect(t, BUILD(&t->b, op_find(op), __VA_ARGS__), outputs)
+#define SPARSE(matrix) (matrix).indices, (matrix).values, (matrix).shape
+
+static void add_elementwise(struct trial *t) {
+    static const char *const UNARY[] = {"Snapshot", "Neg",      "Square", "Exp",       "Relu",
+                                        "Sigmoid",  "Softplus", "Tanh",   "ZerosLike", "OnesLike"};
+    static const char *const OF_POSITIVE[] = {"Log", "Sqrt", "Rsqrt"};
+    static const char *const BINARY[] = {"Add", "Sub", "Mul", "Maximum", "Minimum", "ReluGrad"};
+    struct builder *b = &t->b;
+    struct port half = build_float(b, 0.5), positive = formula_add(b, t->y, build_float(b, 2));
+    struct port row = random_matrix(t, 1, t->size.width), column = random_matrix(t, t->size.nodes, 1);
+    struct port shape = build_unary(b, &op_shape, t->x);
+    for (size_t i = 0; i < COUNT_OF(UNARY); i++)
+        EXPECT(1, UNARY[i], INPUTS(t->x));
+    for (size_t i = 0; i < COUNT_OF(OF_POSITIVE); i++)
+        EXPECT(1, OF_POSITIVE[i], INPUTS(positive));
+    for (size_t i = 0; i < COUNT_OF(BINARY); i++)
+        EXPECT(1, BINARY[i], INPUTS(t->x, t->y));
+    EXPECT(1, "RealDiv", INPUTS(half, positive));
+    EXPECT(1, "Sub", INPUTS(column, row));
+    EXPECT(1, "Fill", INPUTS(shape, half));
+    EXPECT(1, "BroadcastTo", INPUTS(column, shape));
+    EXPECT(1, "Sum", INPUTS(positive, formula_int32(b, 0)));
+    EXPECT(1, "Mean", INPUTS(positive, formula_int32(b, 1)));
+    expect(t, build_total(b, positive, 2), 1);
+    expect(t, formula_rows(b, t->x, build_int32_vector(b, (int32_t[]){16, 0, 16}, 3)), 1);
+    expect(t, formula_column(b, t->x, t->size.width - 1), 1);
+    EXPECT(1, "StatelessRandomUniform", INPUTS(shape, t->seed));
+    EXPECT(1, "StatelessRandomNormal", INPUTS(shape, t->seed));
+    EXPECT(1, "GaeDropout", INPUTS(t->x, half, t->seed));
+    EXPECT(1, "GaePenalty", INPUTS(t->x, t->y, half));
+    EXPECT(1, "GaePull", INPUTS(t->y, t->x, half, column));
+    if (t->size.width > 2) { /* the gradient across a single column is nothing but rounding */
+        EXPECT(1, "GaeUnitRows", INPUTS(t->x, half, column));
+        EXPECT(2, "GaeUnitRowsGrad", INPUTS(t->x, half, column, t->y));
+    }
+}
+
+static void add_products(struct trial *t) {
+    enum { OTHER = 19 };
+    for (int way = 0; way < 4; way++) {
+        bool a_transposed = way & 1, b_transposed = way & 2;
+        int64_t depth = a_transposed ? t->size.nodes : t->size.width;
+        struct port b = b_transposed ? random_matrix(t, OTHER, depth) : random_matrix(t, depth, OTHER);
+        expect(t, build_matmul(&t->b, t->x, a_transposed, b, b_transposed), 1);
+    }
+}
+
+static struct port new_variable(struct trial *t, struct port value) {
+    struct builder *b = &t->b;
+    const char *name = build_name(b, "variable_%zu", t->graph.names.count);
+    struct port storage = build_variable(b, name, DTYPE_FLOAT32, SHAPE_MATRIX(t->size.nodes, t->size.width));
+    return build_binary(b, &op_assign, storage, value);
+}
+
+/* Each updates twice, so that the second step shows what the first left in the slots. */
+static void add_optimizers(struct trial *t) {
+    struct builder *b = &t->b;
+    struct port rate = build_float(b, 0.3), first = build_float(b, 0.8), second = build_float(b, 0.95);
+    struct port epsilon = build_float(b, 0.01), squares = build_unary(b, &op_square, t->x), g = t->y;
+    struct port weights[4], slots[5];
+    for (size_t i = 0; i < COUNT_OF(weights); i++)
+        weights[i] = new_variable(t, t->x);
+    for (size_t i = 0; i < COUNT_OF(slots); i++)
+        slots[i] = new_variable(t, squares);
+    for (int round = 0; round < 2; round++) {
+        weights[0] = EXPECT(round, "ApplyGradientDescent", INPUTS(weights[0], rate, g));
+        weights[1] = EXPECT(round, "ApplyMomentum", INPUTS(weights[1], slots[0], rate, g, first));
+        weights[2] =
+            EXPECT(round, "ApplyRMSProp", INPUTS(weights[2], slots[1], slots[2], rate, second, first, epsilon, g));
+        weights[3] = EXPECT(round, "ApplyAdam",
+                            INPUTS(weights[3], slots[3], slots[4], first, second, rate, first, second, epsilon, g));
+    }
+}
+
+static void add_sparse(struct trial *t) {
+    struct builder *b = &t->b;
+    struct port keep = build_float(b, 0.25), carry = build_float(b, 0.5), scale = build_float(b, 1.5);
+    expect(t, build_sparse_matmul(b, t->directed, false, t->x), 1);
+    expect(t, build_sparse_matmul(b, t->directed, true, t->x), 1);
+    expect(t, build_sparse_matmul(b, t->symmetric, true, t->x), 1);
+    EXPECT(1, "GaePropagate2", INPUTS(SPARSE(t->symmetric), t->x, keep, carry, scale));
+    EXPECT(1, "GaeDegreeClasses", INPUTS(SPARSE(t->symmetric)));
+}
+
+static void add_sampled(struct trial *t) {
+    enum { UNITS = 5 };
+    struct builder *b = &t->b;
+    struct port keys = build_binary(b, &op_random_uniform, build_int32_vector(b, &t->size.nodes, 1), t->seed);
+    struct port below = build_int64(b, LOTS / 2), draws = build_float(b, t->size.draws_per_edge);
+    struct port least = build_int64(b, t->size.degree + 2), offset = build_float(b, -0.5);
+    EXPECT(1, "GaeMaskEdges", INPUTS(SPARSE(t->symmetric), keys, below));
+    struct port pairs =
+        EXPECT(2, "GaeSamplePairs", INPUTS(SPARSE(t->symmetric), keys, below, draws, least, t->starts, t->seed));
+    struct port edges = formula_output(pairs, 1), z = random_values(t, SHAPE_MATRIX(t->size.nodes, t->size.width), true);
+    struct port hidden = random_values(t, SHAPE_MATRIX(t->size.width + 1, UNITS), true);
+    EXPECT(2, "GaePairLoss", INPUTS(t->x, pairs, edges, offset));
+    EXPECT(4, "GaeMlpLoss", INPUTS(z, pairs, edges, offset, hidden, random_matrix(t, UNITS, 1)));
+}
+
+static void add_blocks(struct trial *t) {
+    struct port draws = random_values(t, SHAPE_VECTOR(t->size.nodes), false);
+    struct port most = formula_add(&t->b, draws, build_float(&t->b, 0.7));
+    struct port none = formula_subtract(&t->b, draws, build_float(&t->b, 2));
+    EXPECT(2, "GaeBlockLoss", INPUTS(t->x, SPARSE(t->directed), most, t->starts));
+    EXPECT(2, "GaeBlockLoss", INPUTS(t->x, SPARSE(t->symmetric), none, t->starts));
+}
+
+static int build_trial(struct trial *t, struct error *err) {
+    struct builder *b = &t->b;
+    int32_t nodes = t->size.nodes;
+    *b = (struct builder){&t->graph, err};
+    if (make_matrix(t, true, &t->matrices[0], err) < 0 || make_matrix(t, false, &t->matrices[1], err) < 0)
+        return -1;
+    t->symmetric = build_sparse_placeholder(b, "symmetric");
+    t->directed = build_sparse_placeholder(b, "directed");
+    t->x = random_matrix(t, nodes, t->size.width);
+    t->y = random_matrix(t, nodes, t->size.width);
+    t->seed = build_const(b, NULL, tensor_view(DTYPE_INT64, SHAPE_VECTOR(2), (int64_t[]){nodes, -t->size.width}));
+    t->starts = build_int32_vector(b, (int32_t[]){0, 5, 5, nodes - nodes / 4}, 4); /* one graph is empty */
+    if (t->size.groups & CHECK_DENSE) {
+        add_elementwise(t);
+        add_products(t);
+        add_optimizers(t);
+    }
+    if (t->size.groups & CHECK_SPARSE)
+        add_sparse(t);
+    if (t->size.groups & CHECK_SAMPLED)
+        add_sampled(t);
+    if (t->size.groups & CHECK_EXACT)
+        EXPECT(2, "GaeExactLoss", INPUTS(t->x, SPARSE(t->symmetric), build_float(b, 7)));
+    if (t->size.groups & CHECK_BLOCKS)
+        add_blocks(t);
+    return b->failed ? -1 : 0;
+}
+
+struct side {
+    struct session session;
+    struct plan *plan;
+};
+
+static int run_side(const struct trial *t, const struct gpu_choice *gpu, struct side *side, struct error *err) {
+    struct session *session = &side->session;
+    if (session_open(session, &t->graph, (struct cpu){&kernels_reference, 1}, err) < 0 ||
+        (gpu && gpu_attach(session, *gpu, err) < 0) ||
+        session_feed_sparse(session, "symmetric", &t->matrices[0], err) < 0 ||
+        session_feed_sparse(session, "directed", &t->matrices[1], err) < 0 ||
+        !(side->plan = plan_create(session, (struct plan_request){t->results, t->result_count}, err)))
+        return -1;
+    return plan_run(side->plan, err);
+}
+
+/* Integers must be equal. */
+static double difference(const struct tensor *expected, const struct tensor *actual) {
+    if (expected->dtype != actual->dtype || !shape_equal(&expected->shape, &actual->shape) || !tensor_is_finite(actual))
+        return INFINITY;
+    double largest = 1e-30, worst = 0;
+    for (size_t i = 0, count = tensor_count(expected); i < count; i++) {
+        largest = fmax(largest, fabs(tensor_real_at(expected, i)));
+        worst = fmax(worst, fabs(tensor_real_at(expected, i) - tensor_real_at(actual, i)));
+    }
+    return worst > 0 && expected->dtype != DTYPE_FLOAT32 ? INFINITY : worst / largest;
+}
+
+static int compare(const struct trial *t, const struct side *cpu, const struct side *gpu, struct check_report *report,
+                   struct error *err) {
+    *report = (struct check_report){t->result_count};
+    for (size_t i = 0; i < t->result_count; i++) {
+        const struct tensor *actual = plan_result(gpu->plan, i);
+        double apart = difference(plan_result(cpu->plan, i), actual);
+        if (apart > TOLERANCE)
+            return error_set(err, "use another GPU or driver, or the device cpu",
+                             "the %s disagrees with the CPU: output %d of %s is off by %.2g of its largest value",
+                             gpu->session.gpu->properties.name, t->results[i].output,
+                             t->graph.nodes[t->results[i].node].op_name, apart);
+        report->worst = fmax(report->worst, apart);
+        for (size_t at = 0, words = tensor_bytes(actual) / sizeof(uint32_t); at < words; at++) {
+            uint32_t word;
+            memcpy(&word, actual->u8 + at * sizeof word, sizeof word);
+            report->digest = hash_combine(report->digest, word);
+        }
+    }
+    return gpu->session.gpu->fallbacks ? error_set(err, NULL, "some of the ops to check did not run on the GPU") : 0;
+}
+
+int gpu_self_check(struct gpu_choice choice, struct check_size size, struct check_report *report, struct error *err) {
+    struct trial t = {size, random_start((uint64_t)size.nodes, "self-check")};
+    struct side sides[2] = {0};
+    int rc = build_trial(&t, err) < 0 || run_side(&t, NULL, &sides[0], err) < 0 ||
+                     run_side(&t, &choice, &sides[1], err) < 0 || compare(&t, &sides[0], &sides[1], report, err) < 0
+                 ? error_wrap(err, "self-check")
+                 : 0;
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        plan_free(sides[i].plan);
+        session_release(&sides[i].session);
+        csr_release(&t.matrices[i]);
+    }
+    graph_release(&t.graph);
+    return rc;
+}

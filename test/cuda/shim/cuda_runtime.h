@@ -1,0 +1,139 @@
+/* For tests only: as much of CUDA as src/kernels/cuda uses, on the CPU. docs/gpu.md says what it can and cannot show. */
+#ifndef GAE_TEST_CUDA_SHIM_CUDA_RUNTIME_H
+#define GAE_TEST_CUDA_SHIM_CUDA_RUNTIME_H
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "threads.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): these are CUDA's names
+#define __global__
+#define __device__
+#define __host__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __shared__ static /* blocks run one after another */
+
+struct alignas(8) int2 {
+    int x, y;
+};
+
+struct alignas(16) float4 {
+    float x, y, z, w;
+};
+
+inline int2 make_int2(int x, int y) {
+    return {x, y};
+}
+
+inline void __syncthreads() {
+    shim::wait_for_block();
+}
+
+template <typename T> T shim_value_of_lane(unsigned mask, T value, unsigned lane) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof value);
+    memcpy(&value, shim::exchange_in_warp(mask, bits) + lane, sizeof value);
+    return value;
+}
+
+template <typename T> T __shfl_xor_sync(unsigned mask, T value, int distance) {
+    return shim_value_of_lane(mask, value, (threadIdx.x % shim::WARP) ^ distance);
+}
+
+template <typename T> T __shfl_up_sync(unsigned mask, T value, unsigned distance) {
+    unsigned lane = threadIdx.x % shim::WARP;
+    return shim_value_of_lane(mask, value, lane < distance ? lane : lane - distance);
+}
+
+inline unsigned __match_any_sync(unsigned mask, int value) {
+    const uint64_t *all = shim::exchange_in_warp(mask, (uint64_t)value);
+    unsigned alike = 0;
+    for (unsigned lane = 0; lane < shim::WARP; lane++)
+        alike |= (unsigned)(all[lane] == (uint64_t)value) << lane;
+    return alike;
+}
+
+inline int __popc(unsigned bits) {
+    return __builtin_popcount(bits);
+}
+
+inline float __fdividef(float a, float b) {
+    return a / b;
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+/* Newer C libraries have functions of these names. */
+#define sinpif(x) ((float)sin(M_PI * (x)))
+#define cospif(x) ((float)cos(M_PI * (x)))
+
+inline int atomicAdd(int *address, int value) {
+    return (*address += value) - value;
+}
+
+enum cudaError_t {
+    cudaSuccess,
+    cudaErrorMemoryAllocation,
+    cudaErrorInvalidConfiguration,
+    cudaErrorNoDevice,
+    cudaErrorUnknown
+};
+enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
+enum cudaDeviceAttr { cudaDevAttrClockRate };
+
+struct cudaDeviceProp {
+    char name[256];
+    int major, minor, multiProcessorCount;
+    size_t totalGlobalMem;
+};
+
+struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+};
+
+const char *cudaGetErrorString(cudaError_t status);
+cudaError_t cudaDriverGetVersion(int *version);
+cudaError_t cudaGetDeviceCount(int *count);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device);
+cudaError_t cudaSetDevice(int device);
+cudaError_t cudaDeviceSynchronize();
+cudaError_t cudaMalloc(void **memory, size_t bytes);
+cudaError_t cudaFree(void *memory);
+cudaError_t cudaMemcpy(void *target, const void *source, size_t bytes, cudaMemcpyKind kind);
+cudaError_t cudaMemcpyAsync(void *target, const void *source, size_t bytes, cudaMemcpyKind kind);
+
+namespace shim {
+cudaError_t next_status();
+cudaError_t launch(const cudaLaunchConfig_t &config, void (*thread)(void *), void *context);
+void refuse_host_pointers(const void *argument, size_t bytes);
+
+template <typename T> void inspect(T argument) {
+#if __has_builtin(__builtin_clear_padding)
+    __builtin_clear_padding(&argument);
+    refuse_host_pointers(&argument, sizeof argument);
+#else
+    (void)argument;
+#endif
+}
+} // namespace shim
+
+template <typename Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, int /* threads */, size_t /* shared */) {
+    *blocks = 1;
+    return shim::next_status();
+}
+
+template <typename... Parameters>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
+                               Parameters... arguments) {
+    (shim::inspect(arguments), ...);
+    auto thread = [&] { kernel(arguments...); };
+    return shim::launch(
+        *config, [](void *context) { (*static_cast<decltype(thread) *>(context))(); }, &thread);
+}
+
+#endif
