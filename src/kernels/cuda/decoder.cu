@@ -21,11 +21,11 @@ template <int PART_, int ROWS_, int LANES_> struct Layout {
     static constexpr int TILE = TILE_FLOATS / WIDTH < MOST_IN_TILE ? TILE_FLOATS / WIDTH : MOST_IN_TILE;
 
     __device__ static int64_t row(int r) {
-        return (int64_t)blockIdx.x * BLOCK_ROWS + r * OWNERS + (int)threadIdx.x / LANES;
+        return (int64_t)blockIdx.x * BLOCK_ROWS + r * OWNERS + threadIdx.x / LANES;
     }
     /* Lanes take turns by fours, so that they read different banks of shared memory. */
     __device__ static int column(int k) {
-        return (k / 4 * LANES + (int)threadIdx.x % LANES) * 4 + k % 4;
+        return (k / 4 * LANES + (int)(threadIdx.x % LANES)) * 4 + k % 4;
     }
 };
 
@@ -49,7 +49,7 @@ __device__ __forceinline__ float visit_tile(Rows<L> &own, const float4 *tile, in
         float other[L::PART];
 #pragma unroll
         for (int k = 0; k < L::PART; k += 4) {
-            float4 four = tile[(j * L::WIDTH + L::column(k)) / 4];
+            float4 four = tile[j * (L::WIDTH / 4) + k / 4 * L::LANES + threadIdx.x % L::LANES];
             other[k] = four.x;
             other[k + 1] = four.y;
             other[k + 2] = four.z;
@@ -64,7 +64,7 @@ __device__ __forceinline__ float visit_tile(Rows<L> &own, const float4 *tile, in
             x = sum_over_lanes<L::LANES>(x);
             if (SPANS && (first + j < own.span[r].x || first + j >= own.span[r].y))
                 x = -INFINITY;
-            float small = exp2f(-fabsf(x)), whole = 1 + small;
+            float small = exp2f(copysignf(x, -1.0F)), whole = 1 + small;
             float slope = __fdividef(x < 0 ? small : 1, whole);
             positive[r] += fmaxf(x, 0);
             product[r] *= whole;
