@@ -73,7 +73,8 @@ static struct value *value_of(struct planner *planner, const struct frame *frame
     const struct visit *visit = &frame->visits[port.node];
     struct feed *feed = feed_of(planner, frame, port);
     if (feed)
-        return outside_value(planner, (struct value){&feed->value, node->name, .steady = true, .residence = &feed->residence});
+        return outside_value(planner,
+                             (struct value){&feed->value, node->name, .steady = true, .residence = &feed->residence});
     if ((size_t)port.output < visit->output_count)
         return visit->outputs[port.output];
     error_set(planner->err, NULL, "node '%s' (%s) has no output %d", node->name, node->op_name, port.output);
@@ -239,9 +240,10 @@ static int add_node(struct planner *planner, const struct frame *frame, int32_t 
     if (op_is_variable(op))
         return add_source(
             planner, visit,
-            outside_value(planner, (struct value){&session->variables[number], node->name, .is_variable = true,
-                                                  .is_resource = op->role == OP_RESOURCE,
- .residence = session->gpu ? &session->gpu->variables[number] : NULL}));
+            outside_value(planner,
+                          (struct value){&session->variables[number], node->name, .is_variable = true,
+                                         .is_resource = op->role == OP_RESOURCE,
+                                         .residence = session->gpu ? &session->gpu->variables[number] : NULL}));
     if (op && op->role == OP_PLACEHOLDER)
         return feed_of(planner, frame, (struct port){number, 0}) ||
                        names_add(&planner->unfed, node->name, planner->err) >= 0

@@ -20,8 +20,8 @@ struct plan_request {
 /* Fails on a cycle, a missing feed or an op that we lack. Free the plan before its session. */
 struct plan *plan_create(struct session *session, struct plan_request request, struct error *err);
 int plan_run(struct plan *plan, struct error *err);
-/* The same for a loop of steps: variables that a GPU updated stay there. Until session_collect or plan_run, the session's
- * `variables` have their types and shapes, but their values may be neither read nor written. */
+/* The same for a loop of steps: variables that a GPU updated stay there. Until session_collect or plan_run, the
+ * session's `variables` have their types and shapes, but their values may be neither read nor written. */
 int plan_run_resident(struct plan *plan, struct error *err);
 /* Stateful random ops draw as if the plan had already run that often. */
 void plan_set_runs(struct plan *plan, uint64_t runs);

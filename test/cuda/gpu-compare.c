@@ -42,7 +42,8 @@ static const struct cli CLI = {
     "gpu-compare", "[--level N]", "Compare every GPU kernel with the CPU's reference kernels.", "  gpu-compare\n",
     (const struct cli_option[]){
         {"level", CLI_INTEGER, offsetof(struct settings, level), "N",
-         "1 for small sizes, 2 to add large ones, 3 (default) to add those that need a real GPU", .least = 1, .most = 3},
+         "1 for small sizes, 2 to add large ones, 3 (default) to add those that need a real GPU", .least = 1,
+         .most = 3},
         {NULL}}};
 
 static int compare(const struct check_size *sizes, size_t count, struct error *err) {

@@ -12,14 +12,13 @@ struct settings {
     int64_t nodes, width;
 };
 
-static const struct cli CLI = {
-    "gpu-decoder", "[--nodes N] [--width D]", "Time the exact decoder on the GPU, and print JSON.",
-    "  gpu-decoder --nodes 1000000\n",
-    (const struct cli_option[]){
-        {"nodes", CLI_INTEGER, offsetof(struct settings, nodes), "N", "default 19717", .least = 1, .most = 1 << 26},
-        {"width", CLI_INTEGER, offsetof(struct settings, width), "D", "default 16", .least = 1,
-         .most = GPU_WIDEST_DECODER},
-        {NULL}}};
+static const struct cli CLI = {"gpu-decoder", "[--nodes N] [--width D]",
+                               "Time the exact decoder on the GPU, and print JSON.", "  gpu-decoder --nodes 1000000\n",
+                               (const struct cli_option[]){{"nodes", CLI_INTEGER, offsetof(struct settings, nodes), "N",
+                                                            "default 19717", .least = 1, .most = 1 << 26},
+                                                           {"width", CLI_INTEGER, offsetof(struct settings, width), "D",
+                                                            "default 16", .least = 1, .most = GPU_WIDEST_DECODER},
+                                                           {NULL}}};
 
 static double peak_flops(const struct gpu_properties *gpu) {
     int lanes = gpu->major == 7 || (gpu->major == 8 && gpu->minor == 0) ? 64 : 128;
@@ -34,7 +33,11 @@ static int measure(const struct gpu_api *api, const struct csr *target, int32_t 
         return -1;
     size_t nodes = (size_t)target->rows, bytes = nodes * (size_t)width * sizeof(float);
     float *z = api->allocate(bytes), *ones = api->allocate(nodes * sizeof *ones), total = 0;
-    struct gpu_exact_loss loss = {z, width, pattern->as_fed, .positive_weight = 1, .loss = api->allocate(sizeof total),
+    struct gpu_exact_loss loss = {z,
+                                  width,
+                                  pattern->as_fed,
+                                  .positive_weight = 1,
+                                  .loss = api->allocate(sizeof total),
                                   .gradient = api->allocate(bytes)};
     loss.target.value = ones;
     api->upload(ones, target->value, nodes * sizeof *ones);
@@ -53,7 +56,8 @@ static int measure(const struct gpu_api *api, const struct csr *target, int32_t 
     api->describe(&gpu);
     /* One triangle needs three products of N^2 D / 2 multiply-adds; the kernel does two of N^2 D. */
     double per_unit = (double)nodes * (double)nodes * width / least / peak_flops(&gpu);
-    printf("{\"gpu\": \"%s\", \"nodes\": %zu, \"width\": %d, \"ms\": %.3f, \"loss_per_pair\": %.5f, \"peak_tflops\": %.1f, "
+    printf("{\"gpu\": \"%s\", \"nodes\": %zu, \"width\": %d, \"ms\": %.3f, \"loss_per_pair\": %.5f, \"peak_tflops\": "
+           "%.1f, "
            "\"needed_share_of_peak\": %.3f, \"executed_share_of_peak\": %.3f, \"mib\": %.1f}\n",
            gpu.name, nodes, width, 1e3 * least, total / (double)nodes / (double)nodes, peak_flops(&gpu) / 1e12,
            3 * per_unit, 4 * per_unit, (double)gpu.peak_use / (1 << 20));

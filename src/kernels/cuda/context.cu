@@ -134,10 +134,9 @@ void multiply(gpu_product p) {
 }
 
 static const gpu_api API = {
-    GPU_API_VERSION, open,     close,      describe,  take_failure, wait,           allocate,   release,
-    upload,          download, map,        sum,       gather,       multiply,       update,     pull,
-    unit_rows,       draw,     dropout,    spell_rows, transpose,   hop,            degree_classes, mask_edges,
-    sample_pairs,    pair_loss, exact_loss,
+    GPU_API_VERSION, open,       close,     describe, take_failure,   wait,       allocate,     release,   upload,
+    download,        map,        sum,       gather,   multiply,       update,     pull,         unit_rows, draw,
+    dropout,         spell_rows, transpose, hop,      degree_classes, mask_edges, sample_pairs, pair_loss, exact_loss,
 };
 
 } // namespace gpu

@@ -90,7 +90,8 @@ void pair_loss(gpu_pair_loss loss);
 void exact_loss(gpu_exact_loss loss);
 
 /* decoder.cu: over the pairs (i, j) of rows of z, the sum of softplus(z[i] . z[j]), and for each i that of
- * sigmoid(z[i] . z[j]) z[j]. With `spans`, j runs from spans[i].x to before spans[i].y, and neither falls as i rises. */
+ * sigmoid(z[i] . z[j]) z[j]. With `spans`, j runs from spans[i].x to before spans[i].y, and neither falls as i rises.
+ */
 struct AllPairs {
     const float *z;
     int32_t rows, width;

@@ -64,7 +64,7 @@ __device__ __forceinline__ float visit_tile(Rows<L> &own, const float4 *tile, in
             x = sum_over_lanes<L::LANES>(x);
             if (SPANS && (first + j < own.span[r].x || first + j >= own.span[r].y))
                 x = -INFINITY;
-            float small = exp2f(copysignf(x, -1.0F)), whole = 1 + small;
+            float small = exp2f(-fabsf(x)), whole = 1 + small;
             float slope = __fdividef(x < 0 ? small : 1, whole);
             positive[r] += fmaxf(x, 0);
             product[r] *= whole;

@@ -61,7 +61,8 @@ static Census find_members(gpu_exact_loss e, Members m) {
     Scratch scratch;
     gpu_sparse a = e.target;
     Census *census = scratch.take<Census>(1);
-    for_each((int64_t)a.rows + 1, [=] __device__(int64_t node) { m.place[node] = node < a.rows && e.chosen[node] > 0; });
+    for_each((int64_t)a.rows + 1,
+             [=] __device__(int64_t node) { m.place[node] = node < a.rows && e.chosen[node] > 0; });
     scan(m.place, (int64_t)a.rows + 1);
     reduce(
         a.rows,

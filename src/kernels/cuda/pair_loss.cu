@@ -1,4 +1,5 @@
-/* The sampled losses. The pairs' ends are sorted into a sparse matrix of slopes, whose product with z is the gradient. */
+/* The sampled losses. The pairs' ends are sorted into a sparse matrix of slopes, whose product with z is the gradient.
+ */
 #include "kernels/cuda/loops.cuh"
 
 namespace gpu {

@@ -7,9 +7,7 @@ namespace gpu {
 
 constexpr int64_t CHUNK = 64;
 
-template <int N> struct alignas(N * sizeof(float)) Floats {
-    float at[N];
-};
+template <int N> struct alignas(N * sizeof(float)) Floats { float at[N]; };
 
 template <int N> __device__ inline Floats<N> load(const float *from) {
     return *reinterpret_cast<const Floats<N> *>(from);
@@ -21,7 +19,8 @@ __device__ inline void add_entries(const gpu_hop &h, int64_t begin, int64_t end,
     for (int64_t at = begin; at < end; at++) {
         int64_t source = h.a.source ? h.a.source[at] : at;
         Floats<N> x = load<N>(h.x + h.a.column[at] * h.width + column);
-        Floats<N> factors = BY_COLUMNS ? load<N>(h.a.value + source * h.width + column) : Floats<N>{{h.a.value[source]}};
+        Floats<N> factors =
+            BY_COLUMNS ? load<N>(h.a.value + source * h.width + column) : Floats<N>{{h.a.value[source]}};
 #pragma unroll
         for (int k = 0; k < N; k++)
             sum.at[k] += factors.at[BY_COLUMNS ? k : 0] * x.at[k];

@@ -83,8 +83,7 @@ int gpu_propagate(struct gpu_call *c) {
         hops++;
     if (!a || hops > MOST_HOPS || !has_rows(c, X, a->rows) || !gpu_has_scalars(c, KEEP, SCALE))
         return GPU_DECLINED;
-    struct gpu_hop hop = {
-        .width = c->in[X]->shape.dims[1], .carry = c->in[CARRY]->f32[0], .keep = c->in[KEEP]->f32[0]};
+    struct gpu_hop hop = {.width = c->in[X]->shape.dims[1], .carry = c->in[CARRY]->f32[0], .keep = c->in[KEEP]->f32[0]};
     if (!read_matrix(c, 0, false, &hop.a))
         return -1;
     hop.x = gpu_input(c, X);
@@ -170,7 +169,8 @@ static int ends_are_below(struct gpu_call *c, size_t input, int64_t nodes) {
 static int pair_loss(struct gpu_call *c) {
     enum { Z, PAIRS, EDGE_COUNT, OFFSET, HIDDEN, OUTPUT };
     const int64_t *dims = c->in[Z]->shape.dims;
-    int64_t count = (int64_t)tensor_count(c->in[PAIRS]) / 2, units = c->detail ? (int64_t)tensor_count(c->in[OUTPUT]) : 0;
+    int64_t count = (int64_t)tensor_count(c->in[PAIRS]) / 2,
+            units = c->detail ? (int64_t)tensor_count(c->in[OUTPUT]) : 0;
     if (!gpu_has_floats(c, Z, 2) || MAX(MAX(dims[0], dims[1]), units) >= INT32_MAX || !count ||
         count > GPU_MOST_ENTRIES || !gpu_has_shape(c, PAIRS, SHAPE_MATRIX(count, 2)) ||
         !gpu_has_scalars(c, EDGE_COUNT, OFFSET) || (uint64_t)c->in[EDGE_COUNT]->i64[0] > (uint64_t)count ||

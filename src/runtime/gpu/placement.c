@@ -5,14 +5,23 @@
 #include "runtime/gpu/call.h"
 
 /* Ops whose CPU kernels never touch their first input's values, or for the last ones, any input's. */
-static const char *const VIEWS[] = {"Identity",    "StopGradient",   "PreventGradient",        "Reshape", "ExpandDims",
-                                    "Squeeze",     "ReadVariableOp", "PlaceholderWithDefault", "EnsureShape", NULL};
-static const char *const MEASURES[] = {"Shape", "ShapeN", "VariableShape", "Size", "Rank", "Wait", "NoOp", "Const",
-                                       "IsVariableInitialized", "VarIsInitializedOp", "DisableCopyOnRead", NULL};
+static const char *const VIEWS[] = {"Identity", "StopGradient",   "PreventGradient",        "Reshape",     "ExpandDims",
+                                    "Squeeze",  "ReadVariableOp", "PlaceholderWithDefault", "EnsureShape", NULL};
+static const char *const MEASURES[] = {"Shape",
+                                       "ShapeN",
+                                       "VariableShape",
+                                       "Size",
+                                       "Rank",
+                                       "Wait",
+                                       "NoOp",
+                                       "Const",
+                                       "IsVariableInitialized",
+                                       "VarIsInitializedOp",
+                                       "DisableCopyOnRead",
+                                       NULL};
 
 static const struct gpu_op VIEW = {"view"}, MEASURE = {"measure"}, CPU_ONLY = {"none"};
-static const struct gpu_op PROPAGATE = {"GaePropagate", gpu_propagate,
-                                        .on_host = INPUT(2) | BETWEEN(4, 6)};
+static const struct gpu_op PROPAGATE = {"GaePropagate", gpu_propagate, .on_host = INPUT(2) | BETWEEN(4, 6)};
 
 static const struct gpu_op *find_op(const char *name) {
     static const struct gpu_op *const TABLES[] = {GPU_DENSE_OPS, GPU_GRAPH_OPS};
@@ -101,6 +110,8 @@ int gpu_run_step(struct session *session, struct step *step, struct op_call *cal
         return -1;
     small = outcome == GPU_TOO_SMALL || (small && has_few_results(step));
     session->gpu->fallbacks += !small;
-    *place = small ? "host" : op->run ? "cpu, as the GPU's kernel does not take these inputs" : "cpu, as it has no GPU kernel";
+    *place = small     ? "host"
+             : op->run ? "cpu, as the GPU's kernel does not take these inputs"
+                       : "cpu, as it has no GPU kernel";
     return 0;
 }

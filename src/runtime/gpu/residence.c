@@ -26,7 +26,8 @@ static void *copy_to_device(const struct gpu_api *api, const void *host, size_t 
 void *residence_to_device(const struct gpu_api *api, struct residence *residence, const struct tensor *tensor) {
     struct residence *root = residence_root(residence);
     if (!root->device)
-        root->device = copy_to_device(api, (residence->viewed ? residence->source : tensor)->data, tensor_bytes(tensor));
+        root->device =
+            copy_to_device(api, (residence->viewed ? residence->source : tensor)->data, tensor_bytes(tensor));
     return root->device;
 }
 

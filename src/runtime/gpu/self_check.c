@@ -157,7 +157,8 @@ static void add_sampled(struct trial *t) {
     EXPECT(1, "GaeMaskEdges", INPUTS(SPARSE(t->symmetric), keys, below));
     struct port pairs =
         EXPECT(2, "GaeSamplePairs", INPUTS(SPARSE(t->symmetric), keys, below, draws, least, t->starts, t->seed));
-    struct port edges = formula_output(pairs, 1), z = random_values(t, SHAPE_MATRIX(t->size.nodes, t->size.width), true);
+    struct port edges = formula_output(pairs, 1),
+                z = random_values(t, SHAPE_MATRIX(t->size.nodes, t->size.width), true);
     struct port hidden = random_values(t, SHAPE_MATRIX(t->size.width + 1, UNITS), true);
     EXPECT(2, "GaePairLoss", INPUTS(t->x, pairs, edges, offset));
     EXPECT(4, "GaeMlpLoss", INPUTS(z, pairs, edges, offset, hidden, random_matrix(t, UNITS, 1)));

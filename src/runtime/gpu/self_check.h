@@ -4,7 +4,14 @@
 
 #include "runtime/gpu/gpu.h"
 
-enum check_group { CHECK_DENSE = 1, CHECK_SPARSE = 2, CHECK_SAMPLED = 4, CHECK_EXACT = 8, CHECK_BLOCKS = 16, CHECK_ALL = 31 };
+enum check_group {
+    CHECK_DENSE = 1,
+    CHECK_SPARSE = 2,
+    CHECK_SAMPLED = 4,
+    CHECK_EXACT = 8,
+    CHECK_BLOCKS = 16,
+    CHECK_ALL = 31
+};
 
 struct check_size {
     int32_t nodes, width; /* at least 17 and 1 */
