@@ -19,7 +19,7 @@ include $(call included,pipelines/stages.mk)
 # A sub-make, so that pkg-config is asked after `setup` has run. The lock lets simultaneous jobs share one build.
 build = MAKEFLAGS= flock "$${GAE_ROOT}src" make --no-print-directory -C "$$GAE_ROOT" -f src/build.mk -j"$$(nproc)"
 
-.PHONY: all setup test test-kills test-faults test-interop test-isa lint bench clean help
+.PHONY: all cuda gpu-check setup test test-kills test-faults test-interop test-isa lint bench clean help
 
 all:
 ifeq ($(GAE_ARG_QUIET),1)
@@ -27,6 +27,9 @@ ifeq ($(GAE_ARG_QUIET),1)
 else
 	@$(build) programs
 endif
+
+cuda gpu-check:
+	@$(build) programs $@
 
 setup:
 	@"$${GAE_ROOT}pipelines/setup.sh"
@@ -57,7 +60,7 @@ bench: all
 	@"$${GAE_ROOT}test/bench/run.sh"
 
 clean:
-	@rm -rf "$${GAE_ROOT}build" "$${GAE_ROOT}bin"/gae-*
+	@rm -rf "$${GAE_ROOT}build" "$${GAE_ROOT}bin"/gae-* "$${GAE_ROOT}bin/libgae-cuda.so"
 
 help:
 	@cat "$${GAE_ROOT}pipelines/help.txt"

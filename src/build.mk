@@ -118,4 +118,6 @@ $(BUILD)/tidy/%.ok: %.c $(HEADERS) $(GENERATED) .clang-tidy
 	    { cat $@.log; exit 1; }
 	touch $@
 
+include src/cuda.mk
+
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

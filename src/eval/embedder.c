@@ -80,13 +80,13 @@ int embedder_retrain(struct embedder *e, int64_t steps, struct error *err) {
     if (steps && bind_edges(e, TRAINING_EDGES, &e->step_plan, request, err) < 0)
         return -1;
     for (int64_t step = 1; step <= steps; step++) {
-        if (plan_run(e->step_plan, err) < 0)
+        if (plan_run_resident(e->step_plan, err) < 0)
             return model_blame(model, err);
         if (!tensor_is_finite(plan_result(e->step_plan, 0)))
             return error_set(err, "scale the features down, or take fewer --steps",
                              "retraining diverged: at step %" PRId64 " the loss is not finite", step);
     }
-    return 0;
+    return session_collect(&e->session, err);
 }
 
 void embedder_rest(struct embedder *e) {

@@ -218,7 +218,7 @@ static int run_steps(struct runner *r) {
     plan_set_runs(r->plan, (uint64_t)first);
     while (rc == 0 && r->step < r->goal) {
         if ((rc = feeder_feed(&r->feeder, r->step, &r->session, r->err)) < 0 ||
-            (rc = plan_run(r->plan, r->err) < 0 ? explain_run(r) : 0) < 0 ||
+            (rc = plan_run_resident(r->plan, r->err) < 0 ? explain_run(r) : 0) < 0 ||
             (rc = take_results(r, r->step - first, r->goal - first)) < 0)
             break;
         r->step++;

@@ -82,7 +82,7 @@ int saving_open(struct runner *r) {
 
 static int collect(struct runner *r, struct state_values *state) {
     const struct graph_variables *list = &r->model.variables;
-    if (state_collect(&r->model, &r->session, state, r->err) < 0)
+    if (session_collect(&r->session, r->err) < 0 || state_collect(&r->model, &r->session, state, r->err) < 0)
         return -1;
     for (const struct listed_variable *v = list->items; v < list->items + list->count; v++)
         if (v->in_saver && !r->session.variables[v->node].dtype)

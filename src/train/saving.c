@@ -60,6 +60,8 @@ static void note_finished(struct run_record *record) {
 int trainer_save(struct trainer *t, enum save_kind kind) {
     struct run_record *record = &t->record;
     const char *directory = t->request->directory;
+    if (session_collect(&t->session, t->err) < 0)
+        return -1;
     for (size_t i = 0; i < t->model.variable_count; i++)
         if (!tensor_is_finite(&t->session.variables[t->model.variables[i].node]))
             return trainer_diverged(t, "weights, and so the next loss, are", record->step);

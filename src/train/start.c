@@ -105,13 +105,14 @@ static int feed_dataset(struct trainer *t) {
 static void warn_of_other_arithmetic(const struct trainer *t) {
     const struct run_record *record = &t->record;
     const struct cpu *cpu = &t->session.cpu;
+    const char *kernels = session_kernels(&t->session);
     if (cpu_ranks(cpu) != record->ranks)
         notice_warning("this run used %" PRId64 " rank%s and now gets %d: its results will differ in the last digits",
                        record->ranks, text_plural((size_t)record->ranks), cpu_ranks(cpu));
-    else if (cpu->threads != record->threads || !text_equal(cpu->kernels->name, record->kernels))
+    else if (cpu->threads != record->threads || !text_equal(kernels, record->kernels))
         notice_warning("this run used %" PRId64 " threads and %s kernels, and now gets %d and %s: its results will "
                        "differ in the last digits",
-                       record->threads, record->kernels, cpu->threads, cpu->kernels->name);
+                       record->threads, record->kernels, cpu->threads, kernels);
 }
 
 /* The saved .meta defaults to this run's seed and names this dataset's split, so that it continues the same run. */
@@ -128,7 +129,7 @@ static int open_session(struct trainer *t, const struct device_options *device) 
     t->tuning.tuning = record->tuning;
     record->threads = cpu->threads;
     record->ranks = cpu_ranks(cpu);
-    snprintf(record->kernels, sizeof record->kernels, "%s", cpu->kernels->name);
+    snprintf(record->kernels, sizeof record->kernels, "%s", session_kernels(&t->session));
 
     struct tensor seed = tensor_view(DTYPE_INT64, SHAPE_SCALAR, &record->seed);
     t->model.description.split = t->dataset.split;

@@ -68,8 +68,11 @@ int summaries_add_state(struct trainer *t) {
         events_add_scalar(&t->events, t->record.step, "val_auc", (float)t->record.val_auc);
         events_add_scalar(&t->events, t->record.step, "val_ap", (float)t->val_ap);
     }
-    if (is_due(t, is_histogram_step))
+    if (is_due(t, is_histogram_step)) {
+        if (session_collect(&t->session, t->err) < 0)
+            return -1;
         add_histograms(t);
+    }
     return is_due(t, is_picture_step) && add_embedding(t) < 0 ? -1 : journal_tend(&t->events.journal, t->err);
 }
 

@@ -71,7 +71,7 @@ static void stop_if_stale(struct trainer *t) {
 
 static int take_step(struct trainer *t, float *loss) {
     double started = clock_seconds();
-    if (plan_run(t->step_plan, t->err) < 0)
+    if (plan_run_resident(t->step_plan, t->err) < 0)
         return model_blame(&t->model, t->err);
     double milliseconds = 1e3 * (clock_seconds() - started);
     const struct tensor *result = plan_result(t->step_plan, 0);
