@@ -104,6 +104,17 @@ agrees() {
     same_losses cpu gpu 4
 }
 
+@test "gae-run trains a graph of TensorFlow's on the GPU, and saves what it trained" {
+    awk 'BEGIN { print "x,y"; for (i = 0; i < 200; i++) print i / 100 - 1 "," (i / 100 - 1) ^ 2 }' >table.csv
+    for device in cpu cuda; do
+        exits 0 "$EMULATED/gae-run" "$TF/graph_regression" --feed Placeholder=@table.csv:x --batch-size 100 --steps 4 \
+            --feed Placeholder_1=@table.csv:y --target GradientDescent --save "$device/m" --device "$device" --log-placement
+        says "(ApplyGradientDescent): $device"
+        gae-run "$device/m" --fetch dense/kernel --output "$device.npy"
+    done
+    npy_close cuda.npy cpu.npy
+}
+
 @test "devices are chosen among the visible ones" {
     small_model
     CUDA_VISIBLE_DEVICES=3,5 exits 0 on_gpu m second --steps 1 --device cuda:1

@@ -251,7 +251,7 @@ static int add_node(struct planner *planner, const struct frame *frame, int32_t 
                    : -1;
     if (gather(planner, frame, node, &spec) < 0)
         return -1;
-    if (node->function ? !op || !session->fusion : op->role == OP_CALL || op->role == OP_IF)
+    if (!op || (node->function ? !session->fusion : op->role == OP_CALL || op->role == OP_IF))
         return add_call(planner, frame, &spec, visit);
     return is_blocked(planner) ? 0 : add_step(planner, &spec, visit);
 }

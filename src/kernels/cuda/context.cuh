@@ -86,8 +86,8 @@ void mask_edges(gpu_sparse a, gpu_edge_choice hidden, float *values);
 gpu_pairs sample_pairs(gpu_sample sample);
 
 /* pair_loss.cu, exact_loss.cu */
-void pair_loss(gpu_pair_loss loss);
-void exact_loss(gpu_exact_loss loss);
+void pair_loss(gpu_pair_loss p);
+void exact_loss(gpu_exact_loss e);
 
 /* decoder.cu: over the pairs (i, j) of rows of z, the sum of softplus(z[i] . z[j]), and for each i that of
  * sigmoid(z[i] . z[j]) z[j]. With `spans`, j runs from spans[i].x to before spans[i].y, and neither falls as i rises.

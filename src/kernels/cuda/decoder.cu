@@ -21,7 +21,7 @@ template <int PART_, int ROWS_, int LANES_> struct Layout {
     static constexpr int TILE = TILE_FLOATS / WIDTH < MOST_IN_TILE ? TILE_FLOATS / WIDTH : MOST_IN_TILE;
 
     __device__ static int64_t row(int r) {
-        return (int64_t)blockIdx.x * BLOCK_ROWS + r * OWNERS + threadIdx.x / LANES;
+        return (int64_t)blockIdx.x * BLOCK_ROWS + (r * OWNERS + threadIdx.x / LANES);
     }
     /* Lanes take turns by fours, so that they read different banks of shared memory. */
     __device__ static int column(int k) {
