@@ -137,7 +137,7 @@ static int open_session(struct trainer *t, const struct device_options *device) 
         meta_graph_set_const(&t->model.meta, SEED_DEFAULT_NODE, &seed, t->err) < 0 ||
         description_write(&t->model.meta, &t->model.description, t->err) < 0)
         return -1;
-    return feed_dataset(t) < 0 ? -1 : forecast_check(t);
+    return feed_dataset(t) < 0 ? -1 : t->session.gpu ? 0 : forecast_check(t); /* which knows only the CPU */
 }
 
 /* A run that was renamed goes on under its new names, which its own .meta has. */
