@@ -175,7 +175,7 @@ agrees() {
             cmp {good,run}/model.ckpt-2.data-00000-of-00001
         fi
     done
-    ((refusals > calls / stride * 3 / 4))
+    ((refusals > 3 * calls / 4 / stride))
 }
 
 @test "nvcc builds the library and the bundle, whose script says what it lacks" {

@@ -2,6 +2,7 @@
 # check.sh [--rehearse] [RESULTS]: everything that only a real GPU can show. It runs from the bundle of `make gpu-check`.
 # --rehearse takes tiny sizes, to try the script itself. The status is 1 if a check failed, and else 2 if one could not
 # run. A missed speed target is reported, and is no failure.
+# shellcheck disable=SC2317 # the checks are called by name
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 
@@ -113,7 +114,7 @@ check_pytorch() {
     local name=Pubmed data=$here/data/ind.pubmed features=() featureless=() ms theirs best=inf ratio form
     if [[ ! -f $data.graph || $peer_device == cpu ]]; then
         name="a synthetic graph of $nodes nodes" data=edges.txt
-        ours gae-synth --nodes "$nodes" --edges "$edges" --output like && tail -n +2 like/edges.csv | tr , ' ' >$data ||
+        ours gae-synth --nodes "$nodes" --edges "$edges" --output like && tail -n +2 like/edges.csv | tr , ' ' >"$data" ||
             return 1
     fi
     [[ -f $data.allx ]] || name+=" without features" features=(--no-features) featureless=(--featureless)

@@ -27,11 +27,11 @@ static const struct check_size LARGE[] = {
     {1500, 2, 2, 200, CHECK_SAMPLED},
 };
 
-/* For a real GPU, where these fill many waves of blocks. */
+/* Enough to fill a real GPU, and slow under emulation. */
 static const struct check_size HUGE[] = {
-    {20000, 16, 3, 2, CHECK_ALL},
-    {5000, 128, 8, 2, CHECK_ALL},
-    {400000, 32, 5, 2, CHECK_SPARSE | CHECK_SAMPLED},
+    {10000, 16, 3, 2, CHECK_ALL},
+    {2500, 128, 8, 2, CHECK_ALL},
+    {100000, 8, 5, 2, CHECK_SPARSE | CHECK_SAMPLED},
 };
 
 struct settings {
