@@ -51,6 +51,7 @@ agrees() {
 @test "ten steps of each config run wholly on the GPU and agree with the CPU" {
     gae-synth --nodes 60 --edges 200 --features 24 --classes 3 --output g
     for config in "$ROOT"/configs/*.json; do
+        [[ $config != */regression.json ]] || continue # a dense network, for gae-run
         echo "$config"
         prepared m g "$config"
         agrees m

@@ -17,6 +17,7 @@ strip --strip-unneeded "$bundle"/bin/*
 ldd "$@" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|cublas|cublasLt)\.so/ { print $3 }' |
     sort -u | xargs cp -L -t "$bundle/lib"
 cp -r configs test/cuda/check.sh "$bundle/"
+rm "$bundle/configs/regression.json" # no autoencoder
 cp test/bench/peers/{pyg_gae,graphs}.py test/cuda/on_device.py "$bundle/peers/"
 cp -r src/kernels/cuda "$bundle/src/kernels/"
 cp src/base/error.h "$bundle/src/base/"
