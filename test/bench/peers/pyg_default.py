@@ -80,7 +80,7 @@ class Model(torch.nn.Module):
         scale = degrees.float().rsqrt()
         values = scale[self.adjacency.rows[places]] * scale[self.adjacency.columns[places]]
         a = self.adjacency.matrix(starts, places, values)
-        z = h = F.normalize(self.project(rate))
+        z = h = F.normalize(self.project(rate)) if self.config["encoder"] == "normalised" else self.project(rate)
         for _ in range(self.config["hops"]):
             z = h + Product.apply(z, a, a)
         terms = torch.cat([self.degree[:1], self.degree[1:].cumsum(0)])
