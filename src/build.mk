@@ -107,13 +107,15 @@ $(BUILD)/faulty/%: $(BUILD)/src/tools/%.o $(BUILD)/test/faults/faults.o $(LIBRAR
 
 TIDIED := $(LIBRARY_SOURCES) $(SIMD_SOURCES) $(TOOL_SOURCES) $(wildcard test/unit/*.c test/faults/*.c test/bench/*.c)
 HEADERS := $(wildcard src/*/*.h src/*/*/*.h test/unit/*.h)
+# The analyzer follows fewer paths through each function than by default, which would take a third of CI's time.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=40000
 lint-c: $(TIDIED:%.c=$(BUILD)/tidy/%.ok)
 	clang-format --dry-run -Werror $(TIDIED) $(HEADERS)
 
 $(BUILD)/tidy/%.ok: %.c $(HEADERS) $(GENERATED) .clang-tidy
 	mkdir -p $(@D)
 	$(CC) $(FLAGS) -Werror -fsyntax-only $<
-	clang-tidy --quiet $< -- $(LANGUAGE) $(INCLUDES) $(WARNINGS) \
+	clang-tidy --quiet $< -- $(LANGUAGE) $(INCLUDES) $(WARNINGS) $(ANALYZER_BUDGET) \
 	    $(if $(filter $(SIMD_SOURCES),$<),$(if $(filter avx2,$(ISAS)),-DISA_avx2 $(ISA_FLAGS_avx2))) >$@.log 2>&1 || \
 	    { cat $@.log; exit 1; }
 	touch $@

@@ -70,7 +70,7 @@ struct chain_job {
 static void chain_part(void *context, int part, int parts) {
     enum { BLOCK = 1024 };
     const struct chain_job *job = context;
-    alignas(CACHE_LINE) float running[BLOCK];
+    alignas(CACHE_LINE) float running[BLOCK] = {0};
     size_t end = cpu_part_start(job->count, part + 1, parts);
     for (size_t at = cpu_part_start(job->count, part, parts); at < end; at += BLOCK) {
         for (size_t k = 0, count = MIN(end - at, BLOCK); k < job->link_count; k++) {

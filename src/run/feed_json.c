@@ -103,7 +103,7 @@ static json_t *choose_member(const struct feed_source *source, json_t *object) {
     json_object_foreach (object, key, member)
         failed = failed || names_add(&keys, key, source->err) < 0;
     int32_t chosen = failed ? -1 : feed_choose_array(source, &keys);
-    member = chosen < 0 ? NULL : json_object_get(object, keys.items[chosen]);
+    member = chosen < 0 || !keys.items ? NULL : json_object_get(object, keys.items[chosen]);
     names_release(&keys);
     return member;
 }
