@@ -34,7 +34,7 @@ static const struct node *trace(const struct scope **scope, struct port *port) {
     static const char *const PASSING[] = {"Identity", "Reshape", "Cast", NULL};
     for (int hops = 0;; hops++) {
         const struct node *node = &(*scope)->graph->nodes[port->node];
-        if ((size_t)port->node < (*scope)->argument_count) {
+        if ((*scope)->call && (size_t)port->node < (*scope)->argument_count) {
             *port = (*scope)->call->inputs[port->node];
             *scope = (*scope)->caller;
         } else if (hops < LONGEST_DETOUR && node->input_count && text_is_one_of(node->op_name, PASSING)) {

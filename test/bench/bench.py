@@ -1,4 +1,4 @@
-"""bench.py [NAME]...: prints medians and ratios, of all benchmarks or of those named. docs/performance.md has the method."""
+"""bench.py [NAME]...: prints the medians and ratios of all benchmarks, or of those named; see docs/performance.md."""
 
 import json
 import os

@@ -130,8 +130,10 @@ static void dropout_keeps_its_share_and_the_mean(void **state UNUSED) {
     for (size_t i = 0; i < COUNT; i++)
         ones[i] = 1;
     dropout_run(&REFERENCE, stream, 0.75F, COUNT, ones, expected);
-    for (size_t i = 0; i < COUNT; sum += expected[i++])
+    for (size_t i = 0; i < COUNT; i++) {
         assert_true(expected[i] == 0 || expected[i] == 4);
+        sum += expected[i];
+    }
     assert_float_equal(sum / COUNT, 1, 0.05);
     for (size_t c = 0; cpu_at(c, &cpu); c++) {
         dropout_run(&cpu, stream, 0.75F, COUNT, ones, actual);
@@ -284,8 +286,10 @@ static void the_block_loss_is_the_same_however_it_is_divided(void **state UNUSED
         float *z = random_floats(&random, COUNT, 1), *chosen = random_floats(&random, NODES, 1);
         float *expected = random_floats(&random, COUNT, 1), *actual = random_floats(&random, COUNT, 1);
         int32_t starts[NODES];
-        for (int32_t i = 0; i < NODES; chosen[i++] += 0.6F)
+        for (int32_t i = 0; i < NODES; i++) {
             starts[i] = i * size;
+            chosen[i] += 0.6F;
+        }
         struct block_loss loss = {z, WIDTH, &target, chosen, {starts, (size_t)(NODES / size), NODES}, expected};
         float total = (float)block_loss_with(&REFERENCE, loss);
         loss.gradient = actual;

@@ -56,9 +56,9 @@ static int sliced_shape(struct op_call *call, size_t data, size_t indices, int64
     const struct shape *whole = &call->in[data]->shape, *listed = &call->in[indices]->shape;
     struct shape leading = *whole;
     leading.rank = MIN(whole->rank, listed->rank);
+    *shape = SHAPE_VECTOR(rows);
     if (!shape_equal(&leading, listed))
         return op_mismatch(call, whole, listed);
-    *shape = SHAPE_VECTOR(rows);
     shape_extend(shape, whole, listed->rank, whole->rank);
     return 0;
 }

@@ -157,9 +157,9 @@ INLINE double activate(float *scores) {
         vec positive = zero;
         for (float *at = group; at < group + FACTORS_PER_LANE * LANES; at += 2 * LANES) {
             vec x = vec_load(at), y = vec_load(at + LANES), e = exp_of_minus_abs(x), f = exp_of_minus_abs(y);
-            vec both = (1 + e) * (1 + f), inverse = 1 / both;
-            vec of_x = LANES < 16 ? 1 / (1 + e) : inverse * (1 + f),
-                of_y = LANES < 16 ? 1 / (1 + f) : inverse * (1 + e);
+            vec both = (1 + e) * (1 + f);
+            vec of_x = LANES < 16 ? 1 / (1 + e) : 1 / both * (1 + f);
+            vec of_y = LANES < 16 ? 1 / (1 + f) : 1 / both * (1 + e);
             product *= both;
             positive += vec_max(zero, x) + vec_max(zero, y);
             vec_store(at, vec_by_sign(x, e * of_x, of_x));

@@ -48,7 +48,7 @@ INLINE void narrow_rows(struct csr a, int32_t begin, int32_t end, const float *b
     }
 }
 
-_Static_assert(2 * MOST_VECTORS * LANES >= WIDE_ROW, "narrow_rows takes each size of strip once");
+_Static_assert(2 * LANES * MOST_VECTORS >= WIDE_ROW, "narrow_rows takes each size of strip once");
 
 void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
                       bool accumulate) {
