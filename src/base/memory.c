@@ -41,7 +41,8 @@ void *alloc_array(size_t count, size_t size, struct error *err) {
 void *alloc_aligned(size_t bytes, struct error *err) {
     enum { HUGE_PAGE = 2 << 20, LEAST_HUGE = 2 * HUGE_PAGE };
     void *memory = NULL;
-    if (!is_possible(bytes, 1) || posix_memalign(&memory, bytes < LEAST_HUGE ? CACHE_LINE : HUGE_PAGE, MAX(bytes, 1)) != 0)
+    if (!is_possible(bytes, 1) ||
+        posix_memalign(&memory, bytes < LEAST_HUGE ? CACHE_LINE : HUGE_PAGE, MAX(bytes, 1)) != 0)
         memory = NULL;
     /* Rows of a large tensor are read at random, and with small pages nearly every read would miss the TLB. */
     if (memory && bytes >= LEAST_HUGE)

@@ -33,15 +33,18 @@ static void multiply_slice(void *context, int part, int parts) {
     const struct dense_product *p = job->product;
     size_t a_stride = p->a_transposed ? p->rows : p->depth, b_stride = p->b_transposed ? p->depth : p->columns;
     bool by_depth = splits_depth(p, parts);
-    size_t length = by_depth ? p->depth : p->rows, piece = piece_length(length, p->columns * (by_depth ? p->rows : p->depth));
+    size_t length = by_depth ? p->depth : p->rows,
+           piece = piece_length(length, p->columns * (by_depth ? p->rows : p->depth));
     size_t first = cpu_part_start(length, part, parts), end = cpu_part_start(length, part + 1, parts);
     float *out = by_depth && part > 0 ? job->partial_sums + (size_t)(part - 1) * p->rows * p->columns : p->out;
     for (size_t at = first; at < end; at += piece) {
         size_t count = MIN(piece, end - at), row = by_depth ? 0 : at, k = by_depth ? at : 0;
-        cblas_sgemm(CblasRowMajor, p->a_transposed ? CblasTrans : CblasNoTrans, p->b_transposed ? CblasTrans : CblasNoTrans,
-                    (int)(by_depth ? p->rows : count), (int)p->columns, (int)(by_depth ? count : p->depth), 1,
+        cblas_sgemm(CblasRowMajor, p->a_transposed ? CblasTrans : CblasNoTrans,
+                    p->b_transposed ? CblasTrans : CblasNoTrans, (int)(by_depth ? p->rows : count), (int)p->columns,
+                    (int)(by_depth ? count : p->depth), 1,
                     p->a + (p->a_transposed ? k * a_stride + row : row * a_stride + k), (int)a_stride,
-                    p->b + (p->b_transposed ? k : k * b_stride), (int)b_stride, by_depth && at > first ? 1 : 0, out + row * p->columns, (int)p->columns);
+                    p->b + (p->b_transposed ? k : k * b_stride), (int)b_stride, by_depth && at > first ? 1 : 0,
+                    out + row * p->columns, (int)p->columns);
     }
 }
 
