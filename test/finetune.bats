@@ -2,7 +2,7 @@
 # Fine-tuning: frozen weights, a learning rate of its own, the anchor, and make compare.
 load helpers
 
-INPUT=gnae/layer_1/weights
+INPUT=linearae/layer_1/weights
 
 # old/ is a model of graph a; new.h5 and new.meta are for graph b.
 pretrained() {
@@ -99,7 +99,7 @@ distance() {
     gae finetune CKPT=runs/pretrain DATA=b STEPS=5 RUN=one RESTORE_FLAGS='--freeze degree --learning-rate=0.02'
     gae finetune CKPT=runs/pretrain DATA=b STEPS=5 RUN=two TRAIN_FLAGS='--freeze degree --learning-rate=0.02'
     diff -r one/final two/final
-    [ "$(values one/checkpoints gnae/degree/weights)" = "$(values runs/pretrain gnae/degree/weights)" ]
+    [ "$(values one/checkpoints linearae/degree/weights)" = "$(values runs/pretrain linearae/degree/weights)" ]
     exits 2 gae finetune CKPT=runs/pretrain DATA=b STEPS=5 RUN=one
     says "another --learning-rate" FORCE=1
     gae finetune CKPT=runs/pretrain DATA=b STEPS=5 RUN=one FORCE=1
