@@ -4,9 +4,13 @@ import glob
 import hashlib
 import json
 import os
+import shutil
 
+import h5py
 import numpy as np
+import scipy.sparse as sp
 import tensorflow.compat.v1 as tf
+from sklearn.metrics import roc_auc_score
 from support import ROOT, InScratch, feeds, read_json, run
 
 tf.disable_v2_behavior()
@@ -15,6 +19,10 @@ tf.disable_v2_behavior()
 def losses(directory):
     with open(directory + "/metrics.jsonl") as file:
         return [json.loads(line)["loss"] for line in file]
+
+
+def shipped(name):
+    return read_json(os.path.join(ROOT, "configs", name + ".json"))
 
 
 class Model(InScratch):
@@ -64,6 +72,68 @@ class Model(InScratch):
 
     def test_other_depths_and_widths(self):
         self.check({"hidden": [19, 7], "latent": 5, "variational": True})
+
+    def continue_in_tensorflow(self, prefix, fed, count):
+        with tf.Graph().as_default(), tf.Session() as session:
+            tf.train.import_meta_graph(prefix + ".meta").restore(session, prefix)
+            return [session.run(["train_op", "loss:0"], fed)[1] for _ in range(count)]
+
+    def test_a_fine_tuning_run_keeps_its_rate_anchor_and_frozen_weights(self):
+        self.prepare(shipped("default"))
+        tuning = ("--freeze", "degree", "--learning-rate", 0.03, "--anchor", 50)
+        prefix = self.train("tuned", "--restore", self.train("run", "--steps", 5), *tuning, "--steps", 3)
+        theirs = self.continue_in_tensorflow(prefix, feeds("data.h5"), 5)
+        self.train("tuned", "--steps", 8)
+        np.testing.assert_allclose(losses("tuned")[3:], theirs, rtol=1e-4)
+
+    def test_losses_stay_within_the_graphs_of_a_collection(self):
+        self.prepare({})
+        os.mkdir("many")
+        for name in "abc":
+            shutil.copy("graph/edges.csv", "many/" + name + ".csv")
+        run("gae-load", "many", "--output", "data.h5")
+        with h5py.File("data.h5", "r") as file:
+            ids = list(file["nodes/id"][()])
+            edges = file["edges/train"][()]
+        size = len(ids) // 3
+        columns = [ids[:size].index(name) for name in ids]
+        identity = sp.csr_matrix((np.ones(len(ids)), (range(len(ids)), columns)))
+        with h5py.File("spelled.h5", "w") as file:
+            file["edges/train"] = edges
+            for part in ("data", "indices", "indptr"):
+                file["features/" + part] = getattr(identity, part)
+            file["features"].attrs["shape"] = identity.shape
+        fed = dict(feeds("spelled.h5"), **{"graph_starts:0": [0, size, 2 * size]})
+        for loss in ("exact", "sampled"):
+            run(
+                "gae-build",
+                "--config",
+                "config.json",
+                "--set",
+                "loss=" + loss,
+                "--data",
+                "data.h5",
+                "--output",
+                "model.meta",
+            )
+            theirs = self.continue_in_tensorflow(self.train(loss, "--steps", 2), fed, 3)
+            self.train(loss, "--steps", 5)
+            np.testing.assert_allclose(losses(loss)[2:], theirs, rtol=1e-4)
+
+    def test_pair_scores_are_those_of_gae_eval(self):
+        for name in ("default", "maskgae"):
+            self.prepare(shipped(name))
+            prefix = self.train(name, "--steps", 10)
+            ours = json.loads(run("gae-eval", "--checkpoint", prefix, "--data", "data.h5", "--json"))
+            with h5py.File("data.h5", "r") as file:
+                present, absent = file["edges/test"][()], file["edges/test_absent"][()]
+            with tf.Graph().as_default(), tf.Session() as session:
+                tf.train.import_meta_graph(prefix + ".meta").restore(session, prefix)
+                scores = session.run(
+                    "pair_scores:0", dict(feeds("data.h5"), **{"pairs:0": np.vstack([present, absent])})
+                )
+            auc = roc_auc_score(np.arange(len(scores)) < len(present), scores)
+            self.assertAlmostEqual(ours["link_prediction"]["test"]["auc"], auc, places=3)
 
     def test_initializers_give_our_weights(self):
         self.prepare({})
