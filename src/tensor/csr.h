@@ -51,7 +51,7 @@ struct cell_list {
 
 int cell_list_add(struct cell_list *cells, int32_t row, int32_t column, float value, struct error *err);
 void cell_list_release(struct cell_list *cells);
-/* Columns come out sorted, repeated cells are added up and zeros dropped. Reorders `cells`, which must be in range. */
+/* Columns come out sorted, repeated cells are added up and zeros dropped. Uses up `cells`, which must be in range. */
 int csr_from_cells(struct csr *matrix, int32_t rows, int32_t columns, struct cell_list *cells, struct error *err);
 
 #endif
