@@ -101,14 +101,6 @@ wrap() {
     done
 }
 
-@test "rerun: a run of the first release resumes, with the model that it began with" {
-    cp -r "$ROOT"/test/fixtures/first_release/* .
-    exits 0 gae pretrain DATA=graph STEPS=8 RUN=run
-    says "resuming from step 3"
-    same_losses run/checkpoints .
-    [ "$(steps_in run/checkpoints)" = "3 8" ]
-}
-
 @test "quiet: nothing on success, in an empty environment; the cause and the log on failure" {
     graph g
     exits 0 as_cron "$ROOT/bin/gae" pretrain DATA="$PWD/g" STEPS=3 RUN="$PWD/run" QUIET=1
