@@ -22,7 +22,7 @@ log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 {
     "$tf2/python" -W ignore -m unittest -v "${eager[@]}"
-    [[ -z $tf1 ]] || "$tf1/python" -W ignore -m unittest -v test_model test_rename test_run test_export test_dense
+    [[ -z $tf1 ]] || "$tf1/python" -W ignore -m unittest -v test_model test_rename test_run test_export test_dense test_tensorflow_errors
 } &>"$log" &
 beside=$!
 status=0
