@@ -163,12 +163,6 @@ stamps() {
     diff -r -x logs -x metrics.jsonl -x 'events.*' -x settings run whole
 }
 
-@test "make: the example in data/ trains" {
-    example=$ROOT/data/example
-    gae pretrain DATA="$example/edges.csv" FEATURES="$example/features.csv" LABELS="$example/labels.csv" STEPS=50
-    holds runs/pretrain/metrics.json '.nodes == 18 and .node_classification.accuracy > 0.6'
-}
-
 @test "a run has a report, a fine-tuned one its drift, and embed retrains on request" {
     graph a
     graph b 2

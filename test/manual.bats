@@ -1,0 +1,128 @@
+#!/usr/bin/env bats
+# The manual is true: its commands run as they stand, and its links and options exist.
+# interop/test_tensorflow_errors.py runs docs/tensorflow-errors.md.
+load helpers
+
+PAGES=("$ROOT/README.md" "$ROOT"/docs/*.md)
+
+# blocks LANGUAGE PAGE: the lines of its fenced blocks.
+blocks() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$2"
+}
+
+# follow: run the commands on standard input as a user in a checkout would, and leave what they print in $output.
+# `make setup` would change this machine, and `make test` is what runs us.
+follow() {
+    mkdir bin
+    ln -s "$ROOT/bin/gae" "${GAE_BIN:-$ROOT/bin}"/gae-* bin
+    ln -s "$ROOT/data" "$ROOT/configs" .
+    cat - >commands
+    exits 0 env PATH="${PATH#*:}" ROOT="$ROOT" bash -euc '
+        make() {
+            command make --dry-run -f "$ROOT/Makefile" "$@" >/dev/null
+            [[ $1 != setup ]] || shift
+            [[ $1 == test ]] || command make -f "$ROOT/Makefile" "$@"
+        }
+        source commands'
+}
+
+# The last digits of a score depend on the processor, and so, rarely, does a count of wins.
+without_scores() {
+    sed -E 's/[-+]?[0-9]+\.[0-9]+/#/g; s/ [0-9] of [0-9]$//'
+}
+
+@test "manual: the README's commands run, and leave what it says" {
+    follow < <(blocks sh "$ROOT/README.md")
+    says "link prediction, test" runs/demo/finetune/report.html
+    holds runs/demo/finetune/metrics.json '.link_prediction.test.auc > 0.85'
+    for file in final/model.ckpt.index embeddings.h5 report.html; do [ -s "runs/new/$file" ]; done
+    holds runs/new/restored/restore.json '.restored != []'
+    holds runs/new/metrics.json '.link_prediction.test.auc > 0.7'
+}
+
+@test "manual: the tutorial's commands run in order, and print what it shows" {
+    follow < <(blocks sh "$ROOT/docs/tutorial.md")
+    without_scores <<<"$output" >printed
+    blocks text "$ROOT/docs/tutorial.md" | grep -vxF ... | without_scores >shown
+    [ "$(wc -l <shown)" -gt 30 ]
+    diff <(diff --minimal shown printed | grep '^<') /dev/null
+    cd runs/tutorial
+    holds old/metrics.json '.link_prediction.test.auc > 0.9 and .node_classification.accuracy > 0.85'
+    holds new/metrics.json '.link_prediction.test.auc > 0.9 and .node_classification.accuracy > 0.85'
+    holds new/metrics.json '.drift.weights.relative_change > 0'
+    awk -F, 'NR == 2 { near = $3 } NR == 3 { exit !(near > 0 && $3 < 0) }' scored.csv
+    [ "$(wc -l <embeddings.csv)" = 41 ]
+    [ "$(values new/checkpoints global_step)" = 200 ]
+    [ -s embedded/embeddings.h5 ]
+    [ -s exported/saved_model.pb ]
+}
+
+# prose PAGE: its lines outside fenced blocks.
+prose() {
+    sed '/^```/,/^```$/d' "$1"
+}
+
+# anchors PAGE: as GitHub derives them from the headings.
+anchors() {
+    prose "$1" | sed -n 's/^#\+ //p' | tr '[:upper:] ' '[:lower:]-' | tr -cd 'a-z0-9_\n-'
+}
+
+@test "manual: every link and anchor resolves, and the README lists every page" {
+    for page in "${PAGES[@]}"; do
+        while IFS='#' read -r path anchor; do
+            target=${path:+${page%/*}/$path}
+            target=${target:-$page}
+            [ -e "$target" ] || echo "$page: no file $path"
+            [ -z "$anchor" ] || anchors "$target" | grep -xF -- "$anchor" >/dev/null || echo "$page: no heading $path#$anchor"
+        done < <(prose "$page" | grep -oP '\]\(\K(?!https?:)[^)]+')
+        [[ $page == */README.md ]] || grep -qF "(docs/${page##*/})" "$ROOT/README.md" || echo "$page: not in the README"
+    done >faults
+    diff faults /dev/null
+}
+
+# Prints "PROGRAM OPTION" for each option in a page's code that follows a program's name or stands in its *_FLAGS.
+options_given() {
+    { sed -n '/^```sh$/,/^```$/p' "$1" | sed -e ':join' -e '/\\$/{N;s/\\\n//;bjoin' -e '}' && prose "$1" | grep -oP '`[^`]+`'; } | awk '
+        BEGIN {
+            split("LOAD load BUILD build RESTORE train TRAIN train EVAL eval RENAME rename EXPORT export", pair)
+            for (i = 1; i in pair; i += 2) taker[pair[i] "_FLAGS"] = "gae-" pair[i + 1]
+        }
+        {
+            program = ""
+            count = split($0, word, /[] `='"'"'"()[]+/)
+            for (i = 1; i <= count; i++) {
+                sub(/^bin\//, "", word[i])
+                if (word[i] ~ /^gae-[a-z]+$/) program = word[i]
+                else if (word[i] ~ /_FLAGS$|^[|;&]/) program = taker[word[i]]
+                else if (program && word[i] ~ /^--[a-z][a-z0-9-]*$/) print program, word[i]
+            }
+        }'
+}
+
+# Prints the same for every option that a program's help lists.
+options_taken() {
+    local program command
+    for program in "${GAE_BIN:-$ROOT/bin}"/gae-*; do
+        {
+            "$program" --help
+            [[ $program != */gae-ckpt ]] || for command in list show verify diff latest export import; do "$program" "$command" --help; done
+        } | grep -oP -- '^ +(--help, )?\K--[a-z0-9-]+' | sed "s/^/${program##*/} /"
+        echo "${program##*/} --help"
+    done
+}
+
+@test "manual: every option that it gives a program is one of that program's" {
+    options_taken >taken
+    for page in "${PAGES[@]}"; do options_given "$page"; done | sort -u >given
+    [ "$(wc -l <given)" -gt 50 ]
+    diff <(grep -vxFf taken given) /dev/null
+}
+
+@test "manual: every option that the reference pages name by itself is some program's" {
+    { options_taken | cut -d' ' -f2 && printf '%s\n' --cpus-per-task --ntasks --signal; } >known # the last are sbatch's
+    for page in batch checkpoints configs data evaluation finetuning pipeline running tensorboard tensorflow-errors tutorial; do
+        prose "$ROOT/docs/$page.md" | grep -oP '`\K--[a-z0-9-]+' || true
+    done | sort -u >named
+    [ "$(wc -l <named)" -gt 100 ]
+    diff <(grep -vxFf known named) /dev/null
+}
