@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# setup.sh [lint|python|mpi|slurm|cross]: install the missing dependencies with apt. Without an argument, those to build and test.
+# setup.sh [lint|fuzz|python|mpi|slurm|cross]: install the missing dependencies with apt. Without an argument, those to build and test.
 set -euo pipefail
 
 # PACKAGE:command:NAME or PACKAGE:library:PKG_CONFIG_NAME
@@ -14,6 +14,7 @@ build)
         bats:command:bats jq:command:jq hdf5-tools:command:h5dump)
     ;;
 lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck) ;;
+fuzz) needs=(clang:command:clang libclang-rt-dev:package:libclang-rt-dev) ;;
 python) needs=(python3-venv:package:python3-venv) ;;
 mpi) needs=(libopenmpi-dev:library:ompi-c openmpi-bin:command:mpirun) ;;
 cross)
@@ -25,7 +26,7 @@ slurm)
         iproute2:package:iproute2)
     ;;
 *)
-    echo "usage: setup.sh [lint|python|mpi|slurm|cross]" >&2
+    echo "usage: setup.sh [lint|fuzz|python|mpi|slurm|cross]" >&2
     exit 2
     ;;
 esac

@@ -24,7 +24,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -fno-math-err
 FLAGS := $(LANGUAGE) $(INCLUDES) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 COMPILE = $(CC) $(FLAGS) $(if $(filter 1,$(WERROR)),-Werror) -MMD -MP -c $< -o $@
 # With one static library and --as-needed, each program loads only the shared libraries that it uses.
-LINK = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(LIBRARIES) -o $@
+LINK = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $(filter %.o,$^) $(LIBRARY) $(LIBRARIES) -o $@
 LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lm
 
 # src/kernels/simd is compiled once for each instruction set; nothing else gets their flags.
@@ -93,6 +93,9 @@ $(BUILD)/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/test/unit/support.o $(LIBRARY)
 	mkdir -p $(@D)
 	$(LINK) -lcmocka
 
+FUZZ_TARGET_SOURCES := $(filter-out test/fuzz/main.c,$(wildcard test/fuzz/*.c))
+$(BUILD)/unit/test_fuzz_cases: $(FUZZ_TARGET_SOURCES:%.c=$(BUILD)/%.o)
+
 # Its peak is of fused multiply-adds, which ISO C does not form.
 $(BUILD)/test/bench/%.o: private FLAGS += -ffp-contract=fast
 $(BUILD)/bench/%: $(BUILD)/test/bench/%.o $(LIBRARY)
@@ -105,8 +108,8 @@ $(BUILD)/faulty/%: $(BUILD)/src/tools/%.o $(BUILD)/test/faults/faults.o $(LIBRAR
 	mkdir -p $(@D)
 	$(LINK) $(WRAPPED:%=-Wl,--wrap=%) -Wl,--wrap=__vasprintf_chk,--strip-debug
 
-TIDIED := $(LIBRARY_SOURCES) $(SIMD_SOURCES) $(TOOL_SOURCES) $(wildcard test/unit/*.c test/faults/*.c test/bench/*.c)
-HEADERS := $(wildcard src/*/*.h src/*/*/*.h test/unit/*.h)
+TIDIED := $(LIBRARY_SOURCES) $(SIMD_SOURCES) $(TOOL_SOURCES) $(wildcard test/unit/*.c test/faults/*.c test/fuzz/*.c test/bench/*.c)
+HEADERS := $(wildcard src/*/*.h src/*/*/*.h test/unit/*.h test/fuzz/*.h)
 # The analyzer follows fewer paths through each function than by default, which would take a third of CI's time.
 ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=40000
 lint-c: $(TIDIED:%.c=$(BUILD)/tidy/%.ok)
