@@ -1,12 +1,18 @@
 # The entry point; `make help` lists the targets. Works from any directory with make -f.
 
-GAE_ROOT := $(or $(patsubst %Makefile,%,$(MAKEFILE_LIST)),./)
+space := $(subst ,, )
+define newline
+
+
+endef
+# This file's folder, with its last slash. Make's functions on words would spoil the spaces, so newlines mark the ends.
+GAE_ROOT := $(subst $(newline),,$(subst $(newline) ,,$(subst Makefile$(newline),,$(newline)$(MAKEFILE_LIST)$(newline))))
+GAE_ROOT := $(or $(GAE_ROOT),./)
 export GAE_ROOT
 ifeq ($(origin PATH),undefined)
 export PATH := /usr/local/bin:/usr/bin:/bin
 endif
-space := $(subst ,, )
-included = $(subst $(space),\ ,$(GAE_ROOT))$1
+included = $(subst $(space),\ ,$(subst \$(space),\\$(space),$(GAE_ROOT)))$1
 
 # Goals run in the order given, also under -j; the compiler still runs in parallel, in the sub-make below.
 .NOTPARALLEL:
@@ -16,10 +22,42 @@ included = $(subst $(space),\ ,$(GAE_ROOT))$1
 include $(call included,pipelines/variables.mk)
 include $(call included,pipelines/stages.mk)
 
+CHECKOUT_TARGETS := cuda gpu-check setup test test-kills test-faults test-interop test-isa test-install fuzz lint bench \
+                    install dist clean
+TARGETS := $(PIPELINE_TARGETS) $(CHECKOUT_TARGETS) all uninstall help
+.PHONY: $(TARGETS)
+
+# Make would take a file's name for a target that is up to date, and say so only after the goals before it.
+STRAY := $(firstword $(filter-out $(TARGETS),$(MAKECMDGOALS)))
+ifneq ($(STRAY),)
+$(error unknown target '$(STRAY)'. hint: a file goes in a variable, as in DATA=edges.csv; 'help' lists the targets)
+endif
+
+help:
+	@"$${GAE_ROOT}pipelines/help.sh"
+
+uninstall:
+	@"$${GAE_ROOT}pipelines/package/uninstall.sh"
+
+# `make install` writes this file beside its copy of the Makefile.
+INSTALLED_VERSION :=
+-include $(call included,installed.mk)
+ifneq ($(INSTALLED_VERSION),)
+
+.DEFAULT_GOAL := help
+all:
+	@:
+$(CHECKOUT_TARGETS):
+	$(error '$@' needs the sources, and this is an installed copy. hint: run 'make $@' in a checkout or an unpacked tarball)
+
+else # a checkout
+
+# The tools of `make setup CONDA=1`, which may be among this run's goals. PATH cannot hold a colon.
+ENV_TOOLS := $(if $(filter /%,$(firstword $(GAE_ROOT))),,$(CURDIR)/)$(GAE_ROOT).env/tools
+export PATH := $(if $(findstring :,$(ENV_TOOLS)),,$(ENV_TOOLS):)$(value PATH)
+
 # A sub-make, so that pkg-config is asked after `setup` has run. The lock lets simultaneous jobs share one build.
 build = MAKEFLAGS= flock "$${GAE_ROOT}src" make --no-print-directory -C "$$GAE_ROOT" -f src/build.mk -j"$$(nproc)"
-
-.PHONY: all cuda gpu-check setup test test-kills test-faults test-interop test-isa lint bench clean help
 
 all:
 ifeq ($(GAE_ARG_QUIET),1)
@@ -51,6 +89,12 @@ test-interop: all
 test-isa:
 	@"$${GAE_ROOT}test/instruction_sets.sh"
 
+test-install:
+	@"$${GAE_ROOT}test/fresh_root.sh"
+
+fuzz:
+	@"$${GAE_ROOT}test/fuzz/run.sh"
+
 lint:
 	@"$${GAE_ROOT}pipelines/setup.sh" lint
 	@$(build) lint-c
@@ -59,8 +103,11 @@ lint:
 bench: all
 	@"$${GAE_ROOT}test/bench/run.sh"
 
+install dist:
+	@"$${GAE_ROOT}pipelines/package/unless_built.sh" env $(build) programs
+	@"$${GAE_ROOT}pipelines/package/$@.sh"
+
 clean:
 	@rm -rf "$${GAE_ROOT}build" "$${GAE_ROOT}bin"/gae-* "$${GAE_ROOT}bin/libgae-cuda.so"
 
-help:
-	@cat "$${GAE_ROOT}pipelines/help.txt"
+endif

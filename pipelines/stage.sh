@@ -16,6 +16,10 @@ source "$ROOT/pipelines/lib/common.sh"
 source "$ROOT/pipelines/lib/job.sh"
 # shellcheck source=pipelines/lib/settings.sh
 source "$ROOT/pipelines/lib/settings.sh"
+# shellcheck source=pipelines/lib/shipped.sh
+source "$ROOT/pipelines/lib/shipped.sh"
+# shellcheck source=pipelines/lib/goal.sh
+source "$ROOT/pipelines/lib/goal.sh"
 # shellcheck source=pipelines/lib/run_folder.sh
 source "$ROOT/pipelines/lib/run_folder.sh"
 # shellcheck source=pipelines/lib/lock.sh
@@ -26,10 +30,12 @@ source "$ROOT/pipelines/lib/catalog.sh"
 source "$ROOT/pipelines/lib/demo.sh"
 # shellcheck source=pipelines/lib/prepare.sh
 source "$ROOT/pipelines/lib/prepare.sh"
-# shellcheck source=pipelines/lib/install.sh
-source "$ROOT/pipelines/lib/install.sh"
+# shellcheck source=pipelines/lib/staged.sh
+source "$ROOT/pipelines/lib/staged.sh"
 # shellcheck source=pipelines/lib/stages.sh
 source "$ROOT/pipelines/lib/stages.sh"
+# shellcheck source=pipelines/lib/copies.sh
+source "$ROOT/pipelines/lib/copies.sh"
 # shellcheck source=pipelines/lib/seeds.sh
 source "$ROOT/pipelines/lib/seeds.sh"
 # shellcheck source=pipelines/lib/slurm.sh

@@ -5,7 +5,7 @@
 
 stages = @tied='setpriv --pdeathsig TERM'; $$tied true 2>/dev/null || tied=; exec $$tied "$${GAE_ROOT}pipelines/stage.sh"
 
-.PHONY: demo pretrain finetune embed restore retrain resave evaluate rename export compare
+PIPELINE_TARGETS := demo pretrain finetune embed restore retrain resave evaluate rename export compare
 
 pretrain finetune: all
 	$(stages) $@ prepare train resave evaluate

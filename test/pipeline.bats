@@ -177,3 +177,32 @@ stamps() {
     gae finetune embed CKPT=first DATA=b STEPS=3
     holds runs/embed/metrics.json 'has("retraining") | not'
 }
+
+@test "make: a word that is no target stops the command before anything runs" {
+    touch edges.csv
+    exits 2 gae pretrain edges.csv
+    says "unknown target 'edges.csv'" "DATA=edges.csv"
+    [ ! -e runs ]
+}
+
+@test "make: help names every target and variable" {
+    exits 0 gae help
+    names=$(make -f "$ROOT/Makefile" --print-data-base --dry-run help 2>/dev/null |
+        sed -nE 's/^(TARGETS|PIPELINE_VARIABLES|INSTALL_VARIABLES) := //p')
+    [[ $names == *finetune* && $names == *CKPT* ]]
+    for name in $names; do grep -qE "^  ([^ ]+, )*$name([ ,=]|$)" <<<"$output" || { echo "missing: $name" && return 1; }; done
+}
+
+@test "make: CONFIG finds a shipped config by name or path, but the user's own file wins" {
+    graph g
+    gae pretrain DATA=g STEPS=1 RUN=by-path CONFIG="$VGAE_CONFIG"
+    for name in vgae configs/vgae.json; do
+        gae pretrain DATA=g STEPS=1 RUN=vgae CONFIG="$name"
+        cmp by-path/model.meta vgae/model.meta
+    done
+    mkdir configs && config configs/vgae.json '.latent = 5'
+    gae pretrain DATA=g STEPS=1 RUN=own CONFIG=vgae
+    tensors own "$W1" | holds /dev/stdin '.[$name].shape == [32, 5]' --arg name "$W1"
+    exits 2 gae pretrain DATA=g CONFIG=vgea
+    says "CONFIG 'vgea' is neither" " vgae "
+}

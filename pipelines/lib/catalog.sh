@@ -48,7 +48,7 @@ copy_or_download() {
         [[ -f $1 ]] && REPLY=$(cat -- "$1" 2>&1 >"$2")
         return
     fi
-    command -v curl >/dev/null || fail "downloading needs curl" "run 'make setup'"
+    command -v curl >/dev/null || fail "downloading needs curl" "install it, or give the folder of the files as DATA_MIRROR"
     REPLY=$(curl --disable --silent --show-error --fail --globoff --location --proto =http,https,file \
         --connect-timeout 20 --speed-limit 1 --speed-time 60 --retry 2 --max-filesize 4G --output "$2" --url "$1" 2>&1)
 }

@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Errors, quoting and digests.
 
+# How the user starts a goal, for hints.
+# shellcheck disable=SC2034
+LAUNCHER=${GAE_LAUNCHER:-make}
+
 say() {
     printf '%s\n' "$*" >&2
 }

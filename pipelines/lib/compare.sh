@@ -4,26 +4,10 @@
 declare -A SET # filled by settings.sh
 MOST_COMPARED_SEEDS=256
 
-# sort_flags KEY: the words of that setting, as TUNING (those that only fine-tuning takes) and OTHER_WORDS.
-sort_flags() {
-    TUNING=() OTHER_WORDS=()
-    split_words "$1" "${SET[$1]}"
-    set -- "${WORDS[@]}"
-    while (($#)); do
-        case $1 in
-        --freeze | --learning-rate | --anchor) TUNING+=("${@:1:2}") && shift $(($# > 1)) ;;
-        --freeze=* | --learning-rate=* | --anchor=*) TUNING+=("$1") ;;
-        *) OTHER_WORDS+=("$1") ;;
-        esac
-        shift
-    done
-}
-
 # score_baseline FOLDER CKPT
 score_baseline() {
     COMMAND=("$BIN/gae-eval" --checkpoint "$2" --data "$RUN/dataset.h5" --output "$1/metrics.json")
-    add_option THREADS --threads
-    add_option DEVICE --device
+    add_device_options
     add_flags EVAL_FLAGS
     logged "$RUN/logs/baselines.log" "${COMMAND[@]}" >/dev/null || exit
 }
@@ -35,8 +19,7 @@ stage_baselines() {
     COMMAND=("$BIN/gae-train" --meta "$RUN/model.meta" --data "$RUN/dataset.h5" --dir "$scratch/checkpoints")
     add_option STEPS --steps
     add_option SEED --seed
-    add_option THREADS --threads
-    add_option DEVICE --device
+    add_device_options
     sort_flags TRAIN_FLAGS
     logged "$RUN/logs/baselines.log" "${COMMAND[@]}" "${OTHER_WORDS[@]}" >/dev/null || exit
     logged "$RUN/logs/baselines.log" "$BIN/gae-resave" "$scratch/checkpoints" "$scratch/final" || exit
@@ -46,7 +29,7 @@ stage_baselines() {
 
 run_comparison() {
     local seeds=${GAE_ARG_SEEDS:-5} seed folders=()
-    is_given CKPT || fail "CKPT is missing" "for example: make compare CKPT=runs/pretrain DATA=new_edges.csv SEEDS=5"
+    is_given CKPT || fail "CKPT is missing" "for example: $LAUNCHER compare CKPT=runs/pretrain DATA=new_edges.csv SEEDS=5"
     [[ ! $seeds =~ ^0+$ ]] || fail "SEEDS is '$seeds'" "give the number of seeds, or a list such as 0-4,10"
     [[ ! $seeds =~ ^[0-9]{1,9}$ ]] || seeds=0-$((10#$seeds - 1))
     GAE_ARG_SEEDS=$seeds GAE_ARG_RUN=${GAE_ARG_RUN:-runs/compare}

@@ -8,13 +8,13 @@ generate_demo_graph() {
     local size=(--nodes 2000 --edges 8000 --seed 1)
     [[ $1 == first ]] || size=(--nodes 1500 --edges 4000 --seed 2)
     rm -f -- "$2"/.gae-tmp-*
-    "$BIN/gae-synth" "${size[@]}" --features 256 --classes 6 --output "$2" 2>&1 >/dev/null | sed '/^wrote/d' >&2 || exit
+    "$BIN/gae-synth" "${size[@]}" --features 256 --classes 6 --output "$2" --json >/dev/null || exit
 }
 
 use_demo_settings() {
     local key
     for key in DATA FEATURES LABELS CKPT; do
-        ! is_given "$key" || fail "the demo makes its own graphs and takes no $key" "use 'make pretrain' or 'make finetune'"
+        ! is_given "$key" || fail "the demo makes its own graphs and takes no $key" "use '$LAUNCHER pretrain' or '$LAUNCHER finetune'"
     done
     SET[kind]=${GOAL#demo-}
     if [[ ${SET[kind]} == pretrain ]]; then

@@ -9,6 +9,10 @@ refuse_second_job() {
     fail "another job is working in '$RUN': $1" "wait for it to end, or use another RUN" "its logs are in '$RUN/logs'"
 }
 
+refuse_unwritable_run() {
+    fail "cannot write to RUN '$RUN'" "check the free space and the permissions, or choose another RUN"
+}
+
 # Whether the lock is now ours. A holder that was told to stop is waited for. File systems without locks go without.
 take_lock() {
     local status=0 patience=0 holder
@@ -34,7 +38,7 @@ lock_run() {
         elif [[ -r $RUN/.lock ]]; then # another user's
             exec {fd}<"$RUN/.lock"
         else
-            fail "cannot write to RUN '$RUN'" "check the free space and the permissions, or choose another RUN"
+            refuse_unwritable_run
         fi
         if take_lock "$fd"; then LOCK_FD=$fd; else exec {fd}>&-; fi
     done

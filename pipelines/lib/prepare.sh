@@ -4,56 +4,6 @@
 
 declare -A SET RECORDED # filled by settings.sh
 
-is_whole_pipeline() {
-    [[ $GOAL == pretrain || $GOAL == finetune || $GOAL == embed || $GOAL == demo-* ]]
-}
-
-refuse_unused() {
-    local key
-    for key; do
-        ! is_given "$key" || fail "${SET[kind]} takes no $key" "leave it out; 'make help' shows what each target takes"
-    done
-}
-
-choose_settings() {
-    is_whole_pipeline || use_recorded_settings
-    use_arguments
-    ! is_given DATA || SET[demo]=''
-    if [[ $GOAL == demo-* ]]; then
-        use_demo_settings
-        return
-    elif is_whole_pipeline; then
-        SET[kind]=$GOAL
-    elif [[ -z ${SET[kind]} ]]; then
-        [[ $GOAL == re@(store|train) && -n ${SET[CKPT]} ]] ||
-            fail "'$RUN' holds no run" "name one with RUN, or start one with 'make pretrain' or 'make finetune CKPT=...'"
-        SET[kind]=finetune
-    fi
-    # In `make pretrain finetune CKPT=...`, each goal leaves the other's variables alone.
-    if [[ ${SET[kind]} == pretrain ]]; then
-        [[ ${GAE_GOALS-} =~ finetune|embed|rename|export|compare ]] || refuse_unused CKPT RESTORE_FLAGS
-        SET[CKPT]='' SET[RESTORE_FLAGS]=''
-    elif [[ -z ${SET[CKPT]} ]]; then
-        fail "CKPT is missing" "name the checkpoint to start from: CKPT=runs/pretrain, for example"
-    elif [[ ${SET[kind]} == embed && ! ${GAE_GOALS-} =~ pretrain|finetune ]]; then
-        refuse_unused CONFIG BUILD_FLAGS RESTORE_FLAGS TRAIN_FLAGS
-    elif [[ ${SET[kind]} == embed ]]; then
-        SET[STEPS]=''
-    fi
-    [[ ${SET[kind]}/$GOAL != @(pretrain/restore|embed/@(restore|retrain|resave)) ]] ||
-        fail "'$RUN' was made by '${SET[kind]}', which has no such stage" "use 'make finetune CKPT=...' with another RUN"
-}
-
-# A stage called alone trusts what the run has, unless it is given new inputs.
-needs_inputs() {
-    local key
-    ! is_whole_pipeline || return 0
-    for key in "${INPUT_KEYS[@]}"; do ! is_given "$key" || return 0; done
-    [[ -f $RUN/dataset.h5 ]] || return 0
-    [[ $GOAL != retrain || -f $RUN/model.meta ]] || return 0
-    [[ $GOAL == re@(store|train) && ${SET[kind]} == finetune ]] && ! has_checkpoint "$RUN/restored"
-}
-
 find_source() {
     local folder inside
     SOURCE_PREFIX=$("$BIN/gae-ckpt" latest "${SET[CKPT]}") || exit
@@ -101,13 +51,16 @@ prepare_dataset() {
     SET[dataset]=$(file_digest "$DATASET")
 }
 
+# Empty if the model is the checkpoint's.
+config_file() {
+    if [[ -n ${SET[CONFIG]} || ${SET[kind]} == pretrain ]]; then printf '%s' "${SET[CONFIG]:-$ROOT/configs/default.json}"; fi
+}
+
 prepare_model() {
+    local config
+    config=$(config_file)
     COMMAND=("$BIN/gae-build" --data "$DATASET" --output "$STAGING/model.meta" --fingerprint)
-    if [[ -n ${SET[CONFIG]} || ${SET[kind]} == pretrain ]]; then
-        COMMAND+=(--config "${SET[CONFIG]:-$ROOT/configs/default.json}")
-    else
-        COMMAND+=(--like "$SOURCE_PREFIX")
-    fi
+    if [[ -n $config ]]; then COMMAND+=(--config "$config"); else COMMAND+=(--like "$SOURCE_PREFIX"); fi
     add_flags BUILD_FLAGS
     logged "$STAGING/logs/build.log" "${COMMAND[@]}" >"$STAGING/fingerprint" || exit
     SET[model]=$(<"$STAGING/fingerprint")
@@ -121,8 +74,7 @@ prepare_restored() {
     COMMAND=("$BIN/gae-train" --meta "$STAGING/model.meta" --data "$DATASET" --dir "$STAGING/restored")
     COMMAND+=(--restore "$SOURCE_PREFIX" --steps 0)
     add_option SEED --seed
-    add_option THREADS --threads
-    add_option DEVICE --device
+    add_device_options
     add_flags RESTORE_FLAGS
     GAE_HINT_AGAIN=$again GAE_HINT_RESTORE_FLAGS=${SET[RESTORE_FLAGS]} GAE_HINT_PRETRAIN=$pretrain \
         logged "$STAGING/logs/restore.log" "${COMMAND[@]}" >/dev/null || exit
@@ -138,7 +90,7 @@ recipe_digest() {
         printf '%s\n' "${SET[kind]}" "${SET[dataset]}" "${SET[SEED]}" "${SET[BUILD_FLAGS]}" "${SET[RESTORE_FLAGS]}"
         split_words FLAGS "${SET[BUILD_FLAGS]} ${SET[RESTORE_FLAGS]}"
         for word in "${WORDS[@]}"; do file_digest "${word#--*=}"; done
-        if [[ -n ${SET[CONFIG]} || ${SET[kind]} == pretrain ]]; then file_digest "${SET[CONFIG]:-$ROOT/configs/default.json}"; fi
+        file_digest "$(config_file)"
         if [[ -n ${SET[CKPT]} ]]; then
             for word in "$SOURCE_PREFIX".{index,meta,json}; do file_digest "$word"; done
             [[ -f $SOURCE_PREFIX.index ]] || "$BIN/gae-ckpt" list --sha256 "$SOURCE_PREFIX" || true
@@ -194,7 +146,7 @@ stage_prepare() {
     [[ -n ${SET[DATA]}${SET[demo]} ]] || choose_demo_graph
 
     STAGING=$RUN/.staging
-    mkdir -- "$STAGING" || fail "cannot write to RUN '$RUN'" "check the free space and the permissions, or choose another RUN"
+    mkdir -- "$STAGING" || refuse_unwritable_run
     prepare_dataset
     if [[ ${SET[kind]} == embed ]]; then
         SET[start]=$("$BIN/gae-ckpt" list --sha256 "$SOURCE_PREFIX" | digest) || exit
@@ -203,6 +155,6 @@ stage_prepare() {
     fi
     stop_if_asked
     make_room
-    install_staged
+    publish_staged
     rm -rf -- "$STAGING"
 }

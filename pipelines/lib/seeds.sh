@@ -16,7 +16,7 @@ list_seeds() {
         for (( ; first <= last; first++)); do [[ " ${SEED_LIST[*]} " == *" $first "* ]] || SEED_LIST+=("$first"); done
     done
     ! is_given SEED || fail "both SEED and SEEDS are given" "leave one out"
-    [[ $GOAL != demo-* ]] || fail "the demo takes no SEEDS" "use 'make pretrain' or 'make finetune'"
+    [[ $GOAL != demo-* ]] || fail "the demo takes no SEEDS" "use '$LAUNCHER pretrain' or '$LAUNCHER finetune'"
 }
 
 # In the job of one seed, whose place in SEEDS is GAE_SEED_INDEX: turn the variables into those of a single run.

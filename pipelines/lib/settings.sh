@@ -22,6 +22,10 @@ is_given() {
     [[ -n ${!name-} ]]
 }
 
+is_path_key() {
+    [[ " ${PATH_KEYS[*]} " == *" $1 "* ]]
+}
+
 check_arguments() {
     local key
     for key in STEPS SEED THREADS; do
@@ -35,7 +39,7 @@ check_arguments() {
     [[ ${GAE_ARG_RANKS-} =~ ^([1-9][0-9]{0,5})?$ ]] || fail "RANKS is '$GAE_ARG_RANKS'" "give a whole number, 1 or more"
     [[ ${GAE_ARG_LAUNCH-} =~ ^(local|slurm)?$ ]] || fail "LAUNCH is '$GAE_ARG_LAUNCH'" "give LAUNCH=slurm, or leave it out"
     ! is_given SEEDS || list_seeds
-    for key in {LOAD,BUILD,RESTORE,TRAIN,EVAL,MPI,SLURM}_FLAGS; do
+    for key in {LOAD,BUILD,RESTORE,TRAIN,EVAL,RENAME,EXPORT,MPI,SLURM}_FLAGS; do
         argument "$key"
         split_words "$key" "$REPLY"
     done
@@ -68,7 +72,7 @@ use_arguments() {
     local key
     for key in "${INPUT_KEYS[@]}" "${OTHER_KEYS[@]}" "${DERIVED_KEYS[@]}"; do
         argument "$key"
-        [[ -z $REPLY || " ${PATH_KEYS[*]} " != *" $key "* ]] || user_path "$REPLY"
+        [[ -z $REPLY ]] || ! is_path_key "$key" || find_input "$key" "$REPLY"
         SET[$key]=${REPLY:-${SET[$key]-}}
     done
 }
@@ -78,7 +82,7 @@ format_settings() {
     printf 'format=%s\n' "$SETTINGS_FORMAT"
     for key in "${INPUT_KEYS[@]}" "${OTHER_KEYS[@]}" "${DERIVED_KEYS[@]}"; do
         value=${SET[$key]}
-        if [[ -n $value && $value != /* && " ${PATH_KEYS[*]} " == *" $key "* ]]; then
+        if [[ -n $value && $value != /* ]] && is_path_key "$key"; then
             { [[ $key == DATA ]] && is_catalog_name "$value"; } || value=$PWD/$value
         fi
         value=${value//\\/\\\\}
@@ -100,10 +104,30 @@ add_flags() {
     COMMAND+=("${WORDS[@]}")
 }
 
+add_device_options() {
+    add_option THREADS --threads
+    add_option DEVICE --device
+}
+
+# sort_flags KEY: the words of that setting, as TUNING (those that only fine-tuning takes) and OTHER_WORDS.
+sort_flags() {
+    TUNING=() OTHER_WORDS=()
+    split_words "$1" "${SET[$1]}"
+    set -- "${WORDS[@]}"
+    while (($#)); do
+        case $1 in
+        --freeze | --learning-rate | --anchor) TUNING+=("${@:1:2}") && shift $(($# > 1)) ;;
+        --freeze=* | --learning-rate=* | --anchor=*) TUNING+=("$1") ;;
+        *) OTHER_WORDS+=("$1") ;;
+        esac
+        shift
+    done
+}
+
 # The command line that would repeat these settings, for hints: spell_make TARGET KEY...
 spell_make() {
     local key
-    printf '%s %s' "${GAE_LAUNCHER:-make}" "$1"
+    printf '%s %s' "$LAUNCHER" "$1"
     shift
     for key; do [[ -z ${SET[$key]} ]] || printf ' %s=%s' "$key" "$(quoted "${SET[$key]}")"; done
     ! is_given RUN || printf ' RUN=%s' "$(quoted "$RUN")"

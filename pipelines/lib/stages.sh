@@ -5,7 +5,7 @@
 # run threads, and RANKS is the user's word on how many fit.
 start_on_ranks() {
     command -v mpirun >/dev/null ||
-        fail "RANKS=${SET[RANKS]} needs Open MPI's mpirun" "install it with $(quoted "$ROOT/pipelines/setup.sh") mpi, or give RANKS=1"
+        fail "RANKS=${SET[RANKS]} needs Open MPI's mpirun" "install it (Debian: openmpi-bin), or give RANKS=1"
     export OMPI_MCA_hwloc_base_binding_policy=${OMPI_MCA_hwloc_base_binding_policy:-none}
     export OMPI_MCA_rmaps_base_oversubscribe=${OMPI_MCA_rmaps_base_oversubscribe:-1}
     COMMAND=(mpirun --quiet -n "${SET[RANKS]}")
@@ -29,8 +29,7 @@ stage_train() {
     [[ ${SET[kind]} == pretrain ]] || COMMAND+=(--restore "$RUN/restored/model.ckpt-0" --keep-optimizer)
     add_option STEPS --steps
     add_option SEED --seed
-    add_option THREADS --threads
-    add_option DEVICE --device
+    add_device_options
     sort_flags RESTORE_FLAGS
     COMMAND+=("${TUNING[@]}")
     add_flags TRAIN_FLAGS
@@ -70,8 +69,7 @@ stage_evaluate() {
         COMMAND+=(--embeddings "$RUN/embeddings.h5" --report "$RUN/report.html")
         [[ ${SET[kind]} != embed ]] || add_option STEPS --steps
         [[ ${SET[kind]} != finetune ]] || ! has_checkpoint "$RUN/restored" || COMMAND+=(--source "$RUN/restored")
-        add_option THREADS --threads
-        add_option DEVICE --device
+        add_device_options
         add_flags EVAL_FLAGS
         logged "$RUN/logs/evaluate.log" "${COMMAND[@]}" >"$RUN/.scores" || status=$?
         ((status == 0)) || give_up "$status"
@@ -83,42 +81,4 @@ stage_evaluate() {
     [[ ${SET[EVAL_FLAGS]} != *--json* ]] || return 0
     [[ ${SET[kind]} == embed ]] || printf 'model       %s\n' "$RUN/final/model.ckpt"
     printf 'embeddings  %s\nscores      %s\nreport      %s\n' "$RUN/embeddings.h5" "$RUN/metrics.json" "$RUN/report.html"
-}
-
-# start_copy PROGRAM EXAMPLE: begin the COMMAND of a program that turns CKPT into OUT.
-start_copy() {
-    local key
-    COMMAND=("$BIN/$1")
-    for key in CKPT OUT; do
-        is_given "$key" || fail "$key is missing" "for example: make $GOAL CKPT=runs/pretrain $2"
-        argument "$key"
-        user_path "$REPLY"
-        COMMAND+=("$REPLY")
-    done
-    [[ ${GAE_ARG_FORCE-} != 1 ]] || COMMAND+=(--force)
-}
-
-# These have no RUN and so no log.
-run_copy() {
-    local messages status=0
-    if [[ ${GAE_ARG_QUIET-} == 1 ]]; then
-        messages=$("${TIED[@]}" "$@" 2>&1) || status=$?
-        ((status == 0)) || say "$messages"
-    else
-        "${TIED[@]}" "$@" || status=$?
-    fi
-    judge_status "${1##*/}" "$status" || exit
-}
-
-stage_rename() {
-    start_copy gae-rename 'OUT=renamed/ ADD_PREFIX=old/'
-    ! is_given ADD_PREFIX || COMMAND+=(--add-prefix "$GAE_ARG_ADD_PREFIX")
-    split_words RENAME_FLAGS "${GAE_ARG_RENAME_FLAGS-}"
-    run_copy "${COMMAND[@]}" "${WORDS[@]}"
-}
-
-stage_export() {
-    start_copy gae-export OUT=exported
-    split_words EXPORT_FLAGS "${GAE_ARG_EXPORT_FLAGS-}"
-    run_copy "${COMMAND[@]}" "${WORDS[@]}"
 }

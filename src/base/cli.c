@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/cli_help.h"
 #include "base/match.h"
 #include "base/memory.h"
 #include "base/notice.h"
@@ -40,6 +41,14 @@ int cli_usage_error(const struct cli *cli, const struct error *err) {
     return STATUS_USAGE;
 }
 
+int cli_print(struct buffer *text, struct error *err) {
+    int rc = buffer_check(text, err);
+    if (rc == 0)
+        fputs(buffer_text(text), stdout);
+    buffer_release(text);
+    return rc;
+}
+
 int cli_finish(const struct cli *cli, int rc, struct error *err) {
     if ((fflush(stdout) != 0 || ferror(stdout)) && rc >= 0)
         rc = error_system(err, "cannot write to standard output");
@@ -48,21 +57,6 @@ int cli_finish(const struct cli *cli, int rc, struct error *err) {
     memory_explain(err);
     print_error(cli, err);
     return STATUS_FAILED;
-}
-
-static const char *dashes(const struct cli_option *option) {
-    return option->kind == CLI_OPERAND || option->kind == CLI_OPERANDS ? "" : "--";
-}
-
-static void print_help(const struct cli *cli) {
-    printf("Usage: %s %s\n\n%s\n\n", cli->program, cli->usage, cli->summary);
-    for (const struct cli_option *option = cli->options; option->name; option++) {
-        char spelling[64];
-        snprintf(spelling, sizeof spelling, "%s%s %s", dashes(option), option->name,
-                 option->value_name ? option->value_name : "");
-        printf("  %-26s %s\n", spelling, option->help);
-    }
-    printf("  %-26s %s\n\nExamples:\n%s\n", "--help, --version", "show this text, or the version", cli->examples);
 }
 
 static int store(const struct cli_option *option, const char *value, void *settings, struct error *err) {
@@ -75,7 +69,7 @@ static int store(const struct cli_option *option, const char *value, void *setti
         return 0;
     }
     if (!*value)
-        return error_set(err, NULL, "%s%s is empty", dashes(option), option->name);
+        return error_set(err, NULL, "%s%s is empty", cli_dashes(option), option->name);
     switch (option->kind) {
     case CLI_INTEGER:
         if (text_to_integer(value, integer) && *integer >= option->least && *integer <= option->most)
@@ -90,7 +84,7 @@ static int store(const struct cli_option *option, const char *value, void *setti
     case CLI_LIST:
     case CLI_OPERANDS:
         if (list->count == CLI_MOST_REPEATS)
-            return error_set(err, NULL, "%s%s is given more than %d times", dashes(option), option->name,
+            return error_set(err, NULL, "%s%s is given more than %d times", cli_dashes(option), option->name,
                              CLI_MOST_REPEATS);
         list->items[list->count++] = (struct cli_item){option->name, value};
         return 0;
@@ -105,22 +99,25 @@ static const struct cli_option *find_option(const struct cli *cli, const char *a
     char name[64];
     const char *bare = argument + strspn(argument, "-");
     snprintf(name, sizeof name, "%.*s", (int)strcspn(bare, "="), bare);
-    const struct cli_option *nearest = NULL;
+    const char *nearest = NULL;
     size_t nearest_distance = 3;
     for (const struct cli_option *option = cli->options; option->name; option++) {
-        if (!*dashes(option))
-            continue;
-        if (bare == argument + 2 && text_equal(option->name, name))
-            return option;
-        size_t distance = text_starts_with(option->name, name) ? 1 : match_distance(name, option->name);
-        if (distance < nearest_distance) {
-            nearest = option;
-            nearest_distance = distance;
+        const char *spellings[] = {*cli_dashes(option) ? option->name : NULL, option->also};
+        for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+            if (!spellings[i])
+                continue;
+            if (bare == argument + 2 && text_equal(spellings[i], name))
+                return option;
+            size_t distance = text_starts_with(spellings[i], name) ? 1 : match_distance(name, spellings[i]);
+            if (distance < nearest_distance) {
+                nearest = spellings[i];
+                nearest_distance = distance;
+            }
         }
     }
     error_set(err, NULL, "unknown option '%s'", argument);
     if (nearest)
-        error_hint(err, "did you mean --%s?", nearest->name);
+        error_hint(err, "did you mean --%s?", nearest);
     return NULL;
 }
 
@@ -151,16 +148,19 @@ static int parse_arguments(const struct cli *cli, int argc, char **argv, void *s
             return error_set(err, NULL, "--%s takes no value", option->name);
         if (is_option && option->kind != CLI_FLAG) {
             if (!equals && i + 1 == argc)
-                return error_set(err, NULL, "--%s needs a value: %s", option->name, option->value_name);
+                return error_set(err, NULL, "%s needs a value: %s", value,
+                                 option->value_name ? option->value_name : option->name);
             value = equals ? equals + 1 : argv[++i];
         }
+        if (option->kind == CLI_OPERAND && seen[option - cli->options])
+            return error_set(err, NULL, "%s is given twice; --%s stands for it", option->name, option->also);
         if (store(option, value, settings, err) < 0)
             return -1;
         seen[option - cli->options] = true;
     }
     for (size_t i = 0; cli->options[i].name; i++)
         if (cli->options[i].required && !seen[i])
-            return error_set(err, NULL, "%s%s is required", dashes(&cli->options[i]), cli->options[i].name);
+            return error_set(err, NULL, "%s%s is required", cli_dashes(&cli->options[i]), cli->options[i].name);
     return 0;
 }
 
@@ -172,7 +172,7 @@ bool cli_parse(const struct cli *cli, int argc, char **argv, void *settings, int
     notice_listen(print_notice);
     for (int i = 1; i < argc && !text_equal(argv[i], "--"); i++) {
         if (text_equal(argv[i], "--help") || text_equal(argv[i], "-h"))
-            print_help(cli);
+            cli_print_help(cli);
         else if (text_equal(argv[i], "--version"))
             printf("%.*s %s\n", (int)strcspn(cli->program, " "), cli->program, GAE_VERSION);
         else

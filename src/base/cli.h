@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 #define GAE_VERSION "0.1.0"
 
@@ -30,6 +30,8 @@ enum cli_kind {
     CLI_LIST,     /* struct cli_list */
     CLI_OPERAND,  /* const char *; given by position */
     CLI_OPERANDS, /* struct cli_list; all that are left */
+    CLI_HEADING,  /* none; --help puts `name` over the rows that follow */
+    CLI_TERM,     /* none; a row that only --help shows */
 };
 
 struct cli_option {
@@ -40,11 +42,22 @@ struct cli_option {
     const char *help;
     bool required;
     int64_t least, most;
+    const char *also; /* another spelling; for an operand, the option that may stand for it */
 };
 
+/* clang-format off */
+#define CLI_JSON_OPTION(at) {"json", CLI_FLAG, (at), NULL, "print the result as one JSON document"}
+/* clang-format on */
+#define CLI_STATUSES "  0   done\n  1   failed\n  2   wrong usage"
+#define CLI_STATUSES_WITH_STOP CLI_STATUSES "\n  75  stopped early and saved; the same command goes on"
+
 struct cli {
-    const char *program, *usage, *summary, *examples;
+    const char *program, *usage;
+    const char *summary; /* one line that names the job, and then any paragraphs */
+    const char *examples;
     const struct cli_option *options; /* ends with a NULL name */
+    const char *see_also;             /* programs and pages of docs/, with commas between; or NULL */
+    const char *statuses;             /* NULL for CLI_STATUSES */
 };
 
 /* Set up a program's diagnostics and fill `settings` from the arguments. Returns false when the program should exit
@@ -52,6 +65,8 @@ struct cli {
 bool cli_parse(const struct cli *cli, int argc, char **argv, void *settings, int *status);
 /* Print `err` as wrong usage and return the status for that. */
 int cli_usage_error(const struct cli *cli, const struct error *err);
+/* Write `text` to stdout, unless an append to it failed, and release it. */
+int cli_print(struct buffer *text, struct error *err);
 /* The exit status for a library's result. Prints `err` if `rc` is negative, and notices a failed write to stdout. */
 int cli_finish(const struct cli *cli, int rc, struct error *err);
 

@@ -11,18 +11,21 @@ struct settings {
 #define AT(field) offsetof(struct settings, field)
 
 static const struct cli_option OPTIONS[] = {
-    {"RUN", CLI_OPERANDS, AT(runs), NULL, "the folder of one seed of 'make compare'", true},
+    {"RUN", CLI_OPERANDS, AT(runs), NULL, "the folder of one seed of 'gae compare'", true},
     {"output", CLI_TEXT, AT(output), "compare.json", "also write the figures here"},
-    {"json", CLI_FLAG, AT(json), NULL, "print them as JSON"},
+    CLI_JSON_OPTION(AT(json)),
     {0},
 };
 
 static const struct cli CLI = {
     "gae-compare",
     "RUN... [OPTION]...",
-    "Tabulate the scores of training from scratch, of restoring only and of fine-tuning, over seeds.",
+    "Tabulate whether pretraining helped.\n\n"
+    "For each score it gives the mean and deviation over the seeds of training from scratch, of restoring only and\n"
+    "of fine-tuning, and in how many seeds fine-tuning won. 'gae compare' makes the runs that it reads.",
     "  gae-compare runs/compare/seed-* --json",
     OPTIONS,
+    "gae, gae-eval, docs/finetuning.md",
 };
 
 static int show(json_t *comparison, bool as_json, struct error *err) {
@@ -30,11 +33,7 @@ static int show(json_t *comparison, bool as_json, struct error *err) {
     if (as_json)
         return json_print(json_incref(comparison), err);
     comparison_tabulate(comparison, &text);
-    int rc = buffer_check(&text, err);
-    if (rc == 0)
-        fputs(buffer_text(&text), stdout);
-    buffer_release(&text);
-    return rc;
+    return cli_print(&text, err);
 }
 
 int main(int argc, char **argv) {

@@ -1,5 +1,3 @@
-#include <stdio.h>
-
 #include "eval/classification.h"
 #include "eval/evaluate.h"
 #include "eval/summary.h"
@@ -24,20 +22,28 @@ static const struct cli_option OPTIONS[] = {
     {"report", CLI_TEXT, AT(report), "report.html", "write one self-contained page of pictures and scores"},
     {"history", CLI_TEXT, AT(history), "metrics.jsonl", "its training curves (default: those of the checkpoint's run)"},
     {"restored", CLI_TEXT, AT(restored), "restore.json", "what it lists as restored (default: likewise)"},
+
+    {"Labels and clusters", CLI_HEADING},
     {"predictions", CLI_TEXT, AT(predictions), "FILE", "write labels for the unlabelled nodes or graphs (.csv, .tsv)"},
     {"clusters", CLI_TEXT, AT(clusters), "FILE", "write each node's k-means cluster"},
     {"cluster-count", CLI_INTEGER, AT(cluster_count), "K", "clusters to form (default: as many as classes)", .least = 2,
      .most = MOST_CLASSES},
+
+    {"Links", CLI_HEADING},
     {"top-links", CLI_TEXT, AT(top_links), "FILE", "write the likeliest new links of each graph"},
     {"node-links", CLI_TEXT, AT(node_links), "FILE", "write the likeliest new links of each node"},
     {"top-k", CLI_INTEGER, AT(top_k), "K", "how many (default: 100 of a graph, 10 of a node)", .least = 1,
      .most = MOST_TOP_LINKS},
     {"pairs", CLI_TEXT, AT(pairs), "FILE", "score these pairs of ids, given like an edge list"},
     {"pair-scores", CLI_TEXT, AT(pair_scores), "FILE", "write their scores here"},
-    {"pairs-header", CLI_TEXT, AT(pair_choices.header), "yes|no", "whether the pairs have a header (default: guess)"},
-    {"pairs-delimiter", CLI_TEXT, AT(pair_choices.delimiter), "C", "a character, tab or space (default: guess)"},
+    {"pairs-header", CLI_TEXT, AT(pair_choices.header), "yes|no", "whether the pairs have a header (default: guess)",
+     .also = "pair-header"},
+    {"pairs-delimiter", CLI_TEXT, AT(pair_choices.delimiter), "CHAR", "a character, tab or space (default: guess)",
+     .also = "pair-delimiter"},
     {"source-column", CLI_TEXT, AT(pair_choices.id_column), "C", "one end of the pairs, by name or number"},
     {"target-column", CLI_TEXT, AT(pair_choices.other_column), "C", "the other end"},
+
+    {"Many graphs", CLI_HEADING},
     {"steps", CLI_INTEGER, AT(steps), "N", "first retrain from the checkpoint on each graph by itself",
      .most = MOST_STEPS},
     {"graph-embeddings", CLI_LIST, AT(graph_embeddings), "FILE",
@@ -46,34 +52,36 @@ static const struct cli_option OPTIONS[] = {
     {"folds", CLI_INTEGER, AT(folds), "K", "folds for classifying the graphs (default: 10)", .least = 2,
      .most = MOST_FOLDS},
     {"group-column", CLI_TEXT, AT(group_column), "NAME", "keep graphs that share this label-table value in one fold"},
-    {"scope", CLI_TEXT, AT(scope), "S", "which model, if the checkpoint holds several"},
+
+    {"Other options", CLI_HEADING},
+    {"scope", CLI_TEXT, AT(scope), "SCOPE", "which model, if the checkpoint holds several"},
     {"align-features", CLI_FLAG, AT(align_features), NULL, "match feature columns by position, at any width"},
     {"seed", CLI_INTEGER, AT(seed), "N", "of the node split, folds, k-means and retraining (default: the dataset's)",
      .most = INT64_MAX},
     DEVICE_CLI_OPTIONS(AT(device)),
-    {"json", CLI_FLAG, offsetof(struct settings, json), NULL, "print the scores as JSON"},
+    CLI_JSON_OPTION(offsetof(struct settings, json)),
     {0},
 };
 
 static const struct cli CLI = {
     "gae-eval",
     "--checkpoint CKPT --data D.h5 [OPTION]...",
-    "Score link prediction, classification and clustering; export embeddings, predictions and a report.",
+    "Score a model, and write its embeddings and predictions.\n\n"
+    "It scores link prediction on the held-out edges, with an encoder that sees only the training edges, and\n"
+    "classification and clustering if the dataset has labels. Those two and the embeddings use every edge.",
     "  gae-eval --checkpoint runs/pretrain --data runs/pretrain/dataset.h5 --embeddings nodes.csv\n"
     "  gae-eval --checkpoint runs/new --data runs/new/dataset.h5 --source runs/old --report report.html\n"
     "  gae-eval --checkpoint runs/new --data runs/new/dataset.h5 --top-links links.csv --predictions labels.csv\n"
     "  gae-eval --checkpoint runs/old --data subjects.h5 --steps 50 --pool concat --graph-embeddings subjects.csv",
     OPTIONS,
+    "gae, gae-load, gae-train, gae-export, docs/evaluation.md",
 };
 
 static int print_summary(json_t *metrics, struct error *err) {
     struct buffer text = {0};
     summary_append(metrics, &text);
-    fputs(buffer_text(&text), stdout);
-    int rc = buffer_check(&text, err);
-    buffer_release(&text);
     json_decref(metrics);
-    return rc;
+    return cli_print(&text, err);
 }
 
 int main(int argc, char **argv) {

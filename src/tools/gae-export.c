@@ -12,23 +12,26 @@ struct settings {
 #define AT(field) offsetof(struct settings, field)
 
 static const struct cli_option OPTIONS[] = {
-    {"CKPT", CLI_OPERAND, AT(request.checkpoint), .required = true},
-    {"DIR", CLI_OPERAND, AT(request.directory), .required = true},
+    {"CKPT", CLI_OPERAND, AT(request.checkpoint), NULL, "ours, or a GAE or VGAE from TensorFlow", true,
+     .also = "checkpoint"},
+    {"DIR", CLI_OPERAND, AT(request.directory), NULL, "the SavedModel to write", true, .also = "output"},
     {"tags", CLI_TEXT, AT(request.tags), "A,B", "the graph's tags (default: serve)"},
     {"scope", CLI_TEXT, AT(request.scope), "SCOPE", "which model, if a TensorFlow checkpoint holds several"},
     {"force", CLI_FLAG, AT(request.force), NULL, "replace an earlier export"},
-    {"json", CLI_FLAG, AT(json), NULL, "print the result as JSON"},
+    CLI_JSON_OPTION(AT(json)),
     {0},
 };
 
 static const struct cli CLI = {
     "gae-export",
     "CKPT DIR [OPTION]...",
-    "Write a GAE as a SavedModel for inference. Its signature serving_default embeds the nodes of a graph,\n"
-    "and score_pairs gives the probability of an edge for pairs of them.",
+    "Write a GAE as a SavedModel for inference.\n\n"
+    "Its signature serving_default embeds the nodes of a graph, and score_pairs gives the probability of an edge\n"
+    "for pairs of them. TensorFlow and gae-run can both load it.",
     "  gae-export runs/pretrain exported\n"
     "  gae-run exported --data runs/pretrain/dataset.h5 --signature score_pairs --feed 'pairs=[[0, 1]]'",
     OPTIONS,
+    "gae, gae-run, gae-ckpt, docs/running.md",
 };
 
 int main(int argc, char **argv) {

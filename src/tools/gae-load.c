@@ -29,6 +29,7 @@ static const struct cli_option OPTIONS[] = {
     {"test", CLI_REAL, AT(request.split.test), "P", "share of edges held out for testing (default 0.10)", .most = 1},
     {"seed", CLI_INTEGER, AT(request.split.seed), "N", "seed of the split (default 0)", .most = INT64_MAX},
 
+    {"Weights and scaling", CLI_HEADING},
     {"weighted", CLI_FLAG, STEP(weighted), NULL, "propagate along the edges' weights"},
     {"min-weight", CLI_REAL, STEP(min_weight), "W", "keep the edges whose weight is at least W", false, -INT64_MAX,
      INT64_MAX},
@@ -40,6 +41,7 @@ static const struct cli_option OPTIONS[] = {
     {"like", CLI_TEXT, AT(like), "CKPT", "reuse a checkpoint's split, thresholds and scaling"},
     {"fresh-preprocessing", CLI_FLAG, AT(fresh_preprocessing), NULL, "with --like: reuse only the split"},
 
+    {"Reading, where the guess is wrong", CLI_HEADING},
     {"source-column", CLI_TEXT, AT(request.edge_table.id_column), "C", "edges: one end, by name or by number from 1"},
     {"target-column", CLI_TEXT, AT(request.edge_table.other_column), "C", "edges: the other end"},
     {"weight-column", CLI_TEXT, AT(request.weight_column), "C", "edges: the weight"},
@@ -68,7 +70,8 @@ static const struct cli_option OPTIONS[] = {
     {"matrix", CLI_TEXT, AT(request.matrix), "NAME", ".mat and .npz: the graph's variable"},
     {"id-attribute", CLI_TEXT, AT(request.id_attribute), "NAME", "GraphML and GML: the attribute that names the nodes"},
 
-    {"json", CLI_FLAG, AT(json), NULL, "print the counts as JSON"},
+    {"Other options", CLI_HEADING},
+    CLI_JSON_OPTION(AT(json)),
     {"fingerprint", CLI_FLAG, AT(fingerprint), NULL, "only print a digest of the input files and these options"},
     {0},
 };
@@ -76,13 +79,16 @@ static const struct cli_option OPTIONS[] = {
 static const struct cli CLI = {
     "gae-load",
     "INPUT --output D.h5 [OPTION]...",
-    "Read a graph with its features and labels, hold some edges out, and write an HDF5 dataset.\n"
+    "Turn a graph's files into a dataset.\n\n"
+    "It reads the graph with its features and labels, holds some edges out for validation and testing, writes\n"
+    "an HDF5 file and prints what it found. An edge keeps its set when the graph grows or its file is reordered.\n\n"
     "Formats: edges (a list), dense (a matrix as text), matrixmarket, npy, npz, mat, graphml, gml, planetoid, linqs,\n"
     "tu, musae, synth (gae-synth's folder), folder (a graph in each file), dataset (our own). Text may be gzipped.",
     "  gae-load edges.csv --features features.csv --labels labels.csv --output dataset.h5\n"
     "  gae-load planetoid/ind.cora --val 0 --test 0 --output cora.h5\n"
     "  gae-load subjects/ --labels diagnoses.csv --top-k 10 --weighted --output subjects.h5",
     OPTIONS,
+    "gae, gae-synth, gae-build, docs/data.md",
 };
 
 static int refuse_overwriting(const struct settings *s, struct error *err) {
@@ -101,11 +107,10 @@ static int print_summary(const struct dataset *dataset, const struct load_tally 
         return summary ? json_print(summary, err) : -1;
     }
     struct buffer text = {0};
-    int rc = summary_describe(dataset, tally, &text, err);
-    if (rc == 0)
-        fputs(buffer_text(&text), stdout);
+    if (summary_describe(dataset, tally, &text, err) == 0)
+        return cli_print(&text, err);
     buffer_release(&text);
-    return rc;
+    return -1;
 }
 
 static int print_fingerprint(const struct settings *s, struct error *err) {

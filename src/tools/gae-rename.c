@@ -3,8 +3,9 @@
 #define AT(field) offsetof(struct rename_request, field)
 
 static const struct cli_option OPTIONS[] = {
-    {"SRC", CLI_OPERAND, AT(source), NULL, "any checkpoint; it is never changed", true},
-    {"DST", CLI_OPERAND, AT(destination), NULL, "the new prefix; a directory or a trailing / keeps the base name"},
+    {"SRC", CLI_OPERAND, AT(source), NULL, "any checkpoint; it is never changed", true, .also = "checkpoint"},
+    {"DST", CLI_OPERAND, AT(destination), NULL, "the new prefix; a directory or a trailing / keeps the base name",
+     .also = "output"},
     {"add-prefix", CLI_LIST, AT(rules.rules), "P", "put P before every name"},
     {"strip-prefix", CLI_LIST, AT(rules.rules), "P", "take P from the names that start with it"},
     {"replace", CLI_LIST, AT(rules.rules), "OLD=NEW", "replace text wherever it occurs"},
@@ -15,18 +16,20 @@ static const struct cli_option OPTIONS[] = {
     {"drop-optimizer", CLI_FLAG, AT(rules.drop_optimizer), NULL, "leave out all optimizer state"},
     {"dry-run", CLI_FLAG, AT(dry_run), NULL, "print old and new names, and write nothing"},
     {"force", CLI_FLAG, AT(force), NULL, "replace a checkpoint at DST"},
-    {"json", CLI_FLAG, AT(json), NULL, "print the prefix and the names as JSON"},
+    CLI_JSON_OPTION(AT(json)),
     {0},
 };
 
 static const struct cli CLI = {
     "gae-rename",
     "SRC DST [OPTION]...",
-    "Copy a checkpoint under new names, as V2, with its .meta rewritten to match. Patterns choose among\n"
-    "the source's names; the rules then apply in the order given. Optimizer slots follow their variable.",
+    "Copy a checkpoint under new names.\n\n"
+    "It takes any TensorFlow checkpoint and writes it as V2, with its .meta rewritten to match. Patterns choose\n"
+    "among the source's names; the rules then apply in the order given. Optimizer slots follow their variable.",
     "  gae-rename old/model.ckpt new/ --add-prefix encoder/\n"
     "  gae-rename old new/model --regex 'layer_(\\d+)=block\\1' --drop-optimizer --dry-run",
     OPTIONS,
+    "gae, gae-ckpt, gae-train, docs/checkpoints.md",
 };
 
 int main(int argc, char **argv) {

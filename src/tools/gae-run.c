@@ -11,7 +11,8 @@ struct settings {
 #define AT(field) offsetof(struct settings, request.field)
 
 static const struct cli_option OPTIONS[] = {
-    {"MODEL", CLI_OPERAND, AT(import.model)},
+    {"MODEL", CLI_OPERAND, AT(import.model), NULL,
+     "a .meta file, a checkpoint that has one, a SavedModel or a frozen graph", .also = "meta"},
     {"checkpoint", CLI_TEXT, AT(import.checkpoint), "CKPT", "restore from this, not from MODEL's own"},
     {"tags", CLI_TEXT, AT(import.tags), "A,B", "which graph of a SavedModel (default: the only one, or serve)"},
     {"signature", CLI_TEXT, AT(import.signature), "S", "let feeds and fetches go by this signature's aliases"},
@@ -21,6 +22,8 @@ static const struct cli_option OPTIONS[] = {
     {"all-edges", CLI_FLAG, AT(inputs.all_edges), NULL, "with the held-out edges too"},
     {"fetch", CLI_LIST, AT(fetches), "NAME", "a tensor to print; beside a target, from before the last update"},
     {"output", CLI_LIST, AT(outputs), "FILE.{npy,csv}", "write the first fetch here instead; the next for the second"},
+
+    {"Training", CLI_HEADING},
     {"target", CLI_LIST, AT(targets), "OP", "an op to run at each step"},
     {"steps", CLI_INTEGER, AT(steps), "N", "steps to take (default: one epoch); with --dir, the step to reach",
      .most = INT64_MAX},
@@ -33,29 +36,36 @@ static const struct cli_option OPTIONS[] = {
      .most = INT64_MAX},
     {"init", CLI_FLAG, AT(init), NULL, "run the initializers instead of restoring"},
     {"init-missing", CLI_FLAG, AT(init_missing), NULL, "run the initializers of what the checkpoint lacks"},
+
+    {"Saving", CLI_HEADING},
     {"save", CLI_TEXT, AT(save), "PREFIX", "write a checkpoint and its .meta at the end"},
     {"force", CLI_FLAG, AT(force), NULL, "let --save replace an earlier checkpoint"},
     {"dir", CLI_TEXT, AT(directory), "DIR", "save here while training; a run that is there is resumed"},
     SAVE_CLI_OPTIONS(AT(saving)),
     TIME_LIMIT_CLI_OPTION(offsetof(struct settings, time_limit)),
+
+    {"Other options", CLI_HEADING},
     DEVICE_CLI_OPTIONS(AT(device)),
-    {"nodes", CLI_FLAG, AT(nodes), NULL, "list every node in the description"},
+    {"nodes", CLI_FLAG, AT(nodes), NULL, "list every node in the description", .also = "list-nodes"},
     {"list-ops", CLI_FLAG, offsetof(struct settings, list_ops), NULL, "list the ops that can be run; takes no MODEL"},
-    {"json", CLI_FLAG, AT(json), NULL, "print the result as JSON"},
+    CLI_JSON_OPTION(AT(json)),
     {0},
 };
 
 static const struct cli CLI = {
     "gae-run",
     "MODEL [--feed NAME=VALUE]... [--fetch NAME]... [--target OP]... [OPTION]...",
-    "Restore a TensorFlow graph and run it. MODEL is a .meta file, a checkpoint that has one, a SavedModel\n"
-    "or a frozen graph. With nothing to fetch, describe it.",
+    "Restore a TensorFlow graph and run it.\n\n"
+    "It feeds tensors, fetches others and runs targets such as a training op, as a session would, for any graph\n"
+    "whose ops it has. With nothing to fetch or to run, it describes the graph.",
     "  gae-run model.ckpt.meta\n"
     "  gae-run model.ckpt --feed v1=12 --feed v2=3.3 --fetch v4\n"
     "  gae-run saved/ --signature serving_default --feed 'x=[[1], [2]]' --json\n"
     "  gae-run model.ckpt --feed x=@train.csv:1-4 --feed y=@train.csv:label --batch-size 32 --shuffle \\\n"
     "      --epochs 10 --target train_op --fetch loss --save tuned/model.ckpt",
     OPTIONS,
+    "gae, gae-ckpt, gae-export, docs/running.md",
+    CLI_STATUSES_WITH_STOP,
 };
 
 static bool is_given(const struct save_policy *p) {

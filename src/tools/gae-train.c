@@ -20,6 +20,8 @@ static const struct cli_option OPTIONS[] = {
     {"dir", CLI_TEXT, AT(request.directory), "DIR", "where checkpoints go; a run that is there is resumed", true},
     {"steps", CLI_INTEGER, AT(request.steps), "N", "the step to reach (default: the config's)", .most = MOST_STEPS},
     {"seed", CLI_INTEGER, AT(request.seed), "N", "seed of initial weights and noise (default 0)", .most = INT64_MAX},
+
+    {"Restoring and fine-tuning", CLI_HEADING},
     {"restore", CLI_TEXT, AT(request.restore.checkpoint), "CKPT", "start from these weights, at step 0"},
     {"keep-optimizer", CLI_FLAG, AT(request.restore.keep_optimizer), NULL, "restore the optimizer's state too"},
     {"map", CLI_LIST, AT(request.restore.maps), "OLD=NEW|FILE", "restore the model's NEW from the checkpoint's OLD"},
@@ -31,27 +33,35 @@ static const struct cli_option OPTIONS[] = {
     {"learning-rate", CLI_REAL, AT(request.tuning.learning_rate), "R", "in place of the config's", .most = 1e9},
     {"anchor", CLI_REAL, AT(request.tuning.anchor), "S",
      "how hard to pull the weights towards the restored ones; 0 for not at all", .most = 1e12},
+
+    {"Saving", CLI_HEADING},
     SAVE_CLI_OPTIONS(AT(request.saving)),
     TIME_LIMIT_CLI_OPTION(AT(time_limit)),
     {"summary-every-steps", CLI_INTEGER, AT(request.summary_every_steps), "N",
      "histograms and pictures for TensorBoard (default: ever rarer)", .least = 1, .most = MOST_STEPS},
     {"no-summaries", CLI_FLAG, AT(request.no_summaries), NULL, "write nothing for TensorBoard"},
+
+    {"Other options", CLI_HEADING},
     {"ignore-memory", CLI_FLAG, AT(request.ignore_memory), NULL,
      "start even if the run is not expected to fit the memory"},
     DEVICE_CLI_OPTIONS(AT(request.device)),
-    {"json", CLI_FLAG, AT(json), NULL, "print the result as JSON"},
+    CLI_JSON_OPTION(AT(json)),
     {0},
 };
 
 static const struct cli CLI = {
     "gae-train",
     "--meta M.meta --data D.h5 --dir DIR [OPTION]...",
-    "Train a model and print its newest checkpoint. SIGINT, SIGTERM, SIGUSR1 and --time-limit save\n"
-    "and exit with status 75; the same command then resumes.",
+    "Train, restore or resume a model.\n\n"
+    "It prints the newest checkpoint. With --restore the run starts from another's weights, and restore.json says\n"
+    "which were restored and which start afresh. SIGINT, SIGTERM, SIGUSR1 and --time-limit save and exit with\n"
+    "status 75; the same command then resumes.",
     "  gae-train --meta model.meta --data dataset.h5 --dir checkpoints --steps 500\n"
     "  gae-train --meta model.meta --data new.h5 --dir tuned --restore runs/pretrain\n"
     "  mpirun -n 4 gae-train --meta model.meta --data big.h5 --dir big --time-limit 8h",
     OPTIONS,
+    "gae, gae-build, gae-resave, gae-eval, docs/checkpoints.md, docs/finetuning.md, docs/batch.md",
+    CLI_STATUSES_WITH_STOP,
 };
 
 static int check_usage(const struct train_request *request, struct error *err) {

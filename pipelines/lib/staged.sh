@@ -55,7 +55,7 @@ make_room() {
 }
 
 # The settings go first: after a kill, the same command finds its own record and completes the rest.
-install_staged() {
+publish_staged() {
     local file changed=''
     write_settings
     if [[ ${GAE_ARG_FORCE-} == 1 ]] && is_whole_pipeline; then publish_text "$RUN/$FORCED" "$(format_settings)"; fi

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# The start of each script that installs or packs. Make's variables arrive as GAE_ARG_NAME.
+set -euo pipefail
+unset CDPATH
+umask 022
+export LC_ALL=C # for the order of files
+
+ROOT=$(realpath -- "${BASH_SOURCE[0]}")
+ROOT=${ROOT%/*/*/*}
+# shellcheck disable=SC2034
+BIN=${GAE_BIN:-$ROOT/bin}
+# shellcheck source=pipelines/lib/common.sh
+source "$ROOT/pipelines/lib/common.sh"
+
+# Fills PROGRAMS with their names.
+list_programs() {
+    PROGRAMS=("$ROOT"/src/tools/*.c) PROGRAMS=("${PROGRAMS[@]##*/}") PROGRAMS=("${PROGRAMS[@]%.c}")
+}
+
+version() {
+    local line
+    line=$("$ROOT/bin/gae" --version)
+    printf '%s\n' "${line#gae }"
+}
+
+is_git_checkout() {
+    [[ -e $ROOT/.git ]] && git -C "$ROOT" rev-parse --verify HEAD &>/dev/null
+}
+
+# The date of all that we generate: the last commit's, which in an unpacked tarball is that of every file.
+fix_source_date() {
+    if [[ -z ${SOURCE_DATE_EPOCH-} ]] && is_git_checkout; then SOURCE_DATE_EPOCH=$(git -C "$ROOT" log -1 --format=%ct); fi
+    export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(stat -c %Y -- "$ROOT/Makefile")}
+}
+
+# Sets SCRATCH to a folder that goes when the script ends.
+make_scratch() {
+    SCRATCH=$(mktemp -d)
+    trap 'rm -rf -- "$SCRATCH"' EXIT
+}
+
+# Whether the programs load libraries from the environment of `make setup CONDA=1`.
+needs_local_environment() {
+    [[ $(ldd "$BIN/gae-train" 2>/dev/null) == *"$ROOT/"*.env/* ]]
+}

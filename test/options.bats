@@ -1,0 +1,46 @@
+#!/usr/bin/env bats
+# What all programs' command lines share, and the page that shows them.
+load helpers
+
+@test "options: every program has help with a purpose, examples and statuses, and takes --json" {
+    for source in "$ROOT"/src/tools/*.c; do
+        program=$(basename "$source" .c)
+        exits 0 "$program" --help
+        says "Usage: $program" "Examples:" "Exit status:" "See also:"
+        [[ $output != *"(null)"* && $(sed -n '3,4p' <<<"$output") == [A-Z]*. ]]
+        [[ $program == gae-ckpt ]] || says "  --json "
+        gae help | grep -qw -- "$program"
+    done
+    exits 2 gae-ckpt lst
+    says "unknown command 'lst'" "list, show, verify"
+}
+
+@test "options: an operand may be given as --checkpoint or --output, but not twice" {
+    graph g && prepared m g && train m run --steps 1
+    gae-resave run by-place
+    [ "$(gae-resave --output by-name --dir run --json | jq -r .directory)" = by-name ]
+    diff -r by-place by-name
+    gae-rename --output renamed/ by-name --add-prefix old/
+    gae-ckpt export --checkpoint=renamed weights.npz
+    gae-ckpt import weights.npz --output imported/
+    [ "$(values imported "old/$W1")" = "$(values run "$W1")" ]
+    gae-export --output exported --checkpoint run
+    [ -s exported/saved_model.pb ]
+    exits 2 gae-export run other --output again
+    says "DIR is given twice"
+    exits 2 gae-export run --outptu again
+    says "did you mean --output?"
+    exits 2 gae-export run --output
+    says "--output needs a value: DIR"
+}
+
+@test "options: both spellings of one thing do the same" {
+    gae-synth --nodes 20 --edges 30 --features 7 --output a
+    gae-synth --nodes 20 --edges 30 --feature-columns 7 --output b --json >synth.json
+    diff -r a b
+    holds synth.json '. == {directory: "b", nodes: 20, edges: 30}'
+    prepared m a
+    gae-build --config "$GAE_CONFIG" --data m.h5 --output n.meta --json >build.json
+    holds build.json '.output == "n.meta" and .fingerprint == $f' --arg f "$(gae-build --config "$GAE_CONFIG" --data m.h5 --fingerprint)"
+    [ "$(gae-run --meta m.meta --list-nodes)" = "$(gae-run m.meta --nodes)" ]
+}
