@@ -258,3 +258,11 @@ subjects() {
     refuses "the limit" whole huge.csv
     [ ! -e d.h5 ]
 }
+
+@test "formats: a heading too long to be read back is refused before a dataset is written" {
+    printf 'a,b\nb,c\n' >edges.csv
+    printf 'id,%01048577d\na,1\n' 0 | tr 0 x >features.csv
+    exits 1 gae-load edges.csv --features features.csv --val 0 --test 0 --output long.h5
+    says "cannot write 'long.h5'" "1048577 bytes" "shorten the name"
+    [ ! -e long.h5 ]
+}

@@ -122,6 +122,8 @@ static int import_member(struct npz_archive *archive, size_t number, struct chec
             foreign_file_check(archive->file.path, err);
         return -1;
     }
+    if (text_equal(facts.name, NPZ_SUFFIX))
+        return error_set(err, "give every array a name", "'%s' has an array whose name is empty", archive->file.path);
     char *name = alloc_format(err, "%.*s", (int)(strlen(facts.name) - strlen(NPZ_SUFFIX)), facts.name);
     int rc = name ? npz_read_member(archive, number, &array, err) : -1;
     if (rc == 0)

@@ -99,7 +99,7 @@ static int safetensors_write(struct export *export, const char *path, struct err
 
 struct reader {
     struct input_file file;
-    uint64_t values_start;
+    uint64_t values_start, values_taken;
     char *chunk;
     struct checkpoint_writer *writer;
     struct error *err;
@@ -115,7 +115,7 @@ static bool read_shape(const json_t *dims, struct shape *shape) {
     return json_is_array(dims) && shape_is_valid(shape);
 }
 
-static int read_tensor(const struct reader *r, const char *name, json_t *entry) {
+static int read_tensor(struct reader *r, const char *name, json_t *entry) {
     const char *code;
     json_t *dims;
     json_int_t begin, end;
@@ -134,6 +134,11 @@ static int read_tensor(const struct reader *r, const char *name, json_t *entry) 
     if (size != shape_count(&shape) * dtype_size(dtype) || (uint64_t)end > r->file.size - r->values_start)
         return error_set(r->err, DAMAGED_HINT, "'%s' is truncated or corrupt: it does not hold all of '%s'",
                          r->file.path, name);
+    if ((r->values_taken += size) > r->file.size - r->values_start)
+        return error_set(r->err, DAMAGED_HINT, "'%s' is corrupt: its tensors, up to '%s', claim more bytes than it has",
+                         r->file.path, name);
+    if (!*name)
+        return error_set(r->err, "give every tensor a name", "'%s' has a tensor whose name is empty", r->file.path);
     writer_begin(r->writer, dtype, &shape);
     for (uint64_t done = 0; done < size; done += CHUNK_BYTES)
         if (input_read(&r->file, r->values_start + (uint64_t)begin + done, r->chunk, MIN(CHUNK_BYTES, size - done),

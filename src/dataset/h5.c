@@ -188,6 +188,11 @@ void h5_write_names(struct h5_file *file, const char *name, const struct names *
         width = MAX(width, strlen(names->items[i]));
         total += strlen(names->items[i]);
     }
+    if (width > CHUNK_BYTES && !file->failed) { /* read_strings would refuse it */
+        error_set(file->err, "shorten the name, such as a column's heading",
+                  "cannot write '%s': %s has a name of %zu bytes, over the limit of 1 MiB", file->path, name, width);
+        file->failed = true;
+    }
     hid_t type = H5Tcopy(H5T_C_S1);
     H5Tset_size(type, width);
     H5Tset_strpad(type, H5T_STR_NULLPAD);

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "dataset/dataset_file.h"
+#include "dataset/graph_format.h"
 #include "dataset/readers/rows.h"
 #include "dataset/readers/text_file.h"
-#include "dataset/sources.h"
 
 static int check_either(const char *value, const char *option, const char *one, const char *other, struct error *err) {
     if (!value || text_equal(value, one) || text_equal(value, other))

@@ -72,8 +72,9 @@ void checkpoint_close(struct checkpoint *checkpoint) {
 static int check_coverage(const struct checkpoint *checkpoint, const struct stored_tensor *stored, struct error *err) {
     size_t covered = 0;
     for (size_t i = 0; i < stored->piece_count; i++) {
-        covered += shape_count(&stored->pieces[i].slice.shape);
-        for (size_t j = 0; j < i; j++)
+        size_t count = shape_count(&stored->pieces[i].slice.shape);
+        covered += count;
+        for (size_t j = 0; count && j < i; j++)
             if (slices_overlap(&stored->pieces[i].slice, &stored->pieces[j].slice))
                 return error_set(err, DAMAGE_HINT, "'%s' is corrupt: the slices of '%s' overlap", checkpoint->prefix,
                                  stored->name);

@@ -183,8 +183,8 @@ static int remove_part(const char *prefix, const char *suffix, struct error *err
     return rc;
 }
 
-/* `spared` is the suffix of a data file to leave, or "". */
-static int remove_data_files(const char *prefix, const char *spared, struct error *err) {
+/* Those of an older checkpoint with another number of shards. */
+static int remove_other_data_files(const char *prefix, struct error *err) {
     struct names entries = {0};
     const char *base = path_base(prefix);
     char *directory = path_directory(prefix, err);
@@ -192,7 +192,7 @@ static int remove_data_files(const char *prefix, const char *spared, struct erro
     for (size_t i = 0; rc == 0 && i < entries.count; i++) {
         const char *name = entries.items[i];
         if (text_starts_with(name, base) && locate_is_data_suffix(name + strlen(base)) &&
-            !text_equal(name + strlen(base), spared))
+            !text_equal(name + strlen(base), DATA_SUFFIX))
             rc = remove_part(prefix, name + strlen(base), err);
     }
     free(directory);
@@ -214,7 +214,7 @@ int writer_commit(struct checkpoint_writer *writer, const struct buffer *meta, s
         (meta ? staged_commit(&meta_file, err) : remove_part(prefix, ".meta", err)) < 0 ||
         staged_commit(&index_file, err) < 0)
         goto done;
-    rc = replaces ? remove_data_files(prefix, DATA_SUFFIX, err) : 0;
+    rc = replaces ? remove_other_data_files(prefix, err) : 0;
 done:
     staged_release(&index_file);
     staged_release(&meta_file);
@@ -228,10 +228,4 @@ void writer_release(struct checkpoint_writer *writer) {
     arena_release(&writer->storage);
     free(writer->entries);
     *writer = (struct checkpoint_writer){0};
-}
-
-int checkpoint_remove(const char *prefix, struct error *err) {
-    if (remove_part(prefix, ".index", err) < 0 || remove_part(prefix, ".meta", err) < 0)
-        return -1;
-    return remove_data_files(prefix, "", err);
 }

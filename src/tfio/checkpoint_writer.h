@@ -38,7 +38,4 @@ int writer_end(struct checkpoint_writer *writer, const char *name, struct error 
 int writer_commit(struct checkpoint_writer *writer, const struct buffer *meta, struct error *err);
 void writer_release(struct checkpoint_writer *writer);
 
-/* Delete a V2 checkpoint's files, the index first. */
-int checkpoint_remove(const char *prefix, struct error *err);
-
 #endif

@@ -1,6 +1,7 @@
 /* A record is its length in 8 bytes, their checksum, an Event, and its checksum. */
 #include "tfio/events.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -75,9 +76,10 @@ static int measure(const struct buffer *contents, int64_t step, struct remainder
     struct bytes input = {buffer_text(contents), contents->size}, body;
     int rc = 0;
     for (bool is_kept = true; rc == 0 && is_kept && take_record(&input, &body);) {
+        errno = 0;
         Tb__Event *event = tb__event__unpack(NULL, body.size, (const uint8_t *)body.data);
-        if (!event) /* its checksum holds, so it is as we packed it */
-            return error_out_of_memory(err);
+        if (!event) /* what is no event ends the file, as a torn record does */
+            return errno == ENOMEM ? error_out_of_memory(err) : 0;
         if ((is_kept = event->step <= step)) {
             rc = note_event(event, step, kept, tags, err);
             kept->size = contents->size - input.size;

@@ -2,6 +2,7 @@
 #include <snappy-c.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "tfio/foreign.h"
 #include "tfio/table.h"
 #include "tfio/wire.h"
@@ -104,6 +105,18 @@ bool table_is_at(const char *path) {
     return found;
 }
 
+/* An index that listed one block many times would make a small file cost any amount of memory. */
+static int check_block_order(const struct table *table, struct error *err) {
+    uint64_t offset, size, end = 0;
+    for (size_t i = 0; i < table->block_count; i++) {
+        struct bytes handle = table->index[i].value;
+        if (!wire_take_varint(&handle, &offset) || !wire_take_varint(&handle, &size) || offset < end ||
+            __builtin_add_overflow(offset, MAX(size, 1), &end))
+            return damaged(table, end, "the index lists its blocks out of order", err);
+    }
+    return 0;
+}
+
 int table_open(struct table *table, const char *path, struct error *err) {
     *table = (struct table){0};
     char footer[TABLE_FOOTER_SIZE];
@@ -118,9 +131,10 @@ int table_open(struct table *table, const char *path, struct error *err) {
     struct bytes handles = {footer, TABLE_FOOTER_SIZE - TABLE_MAGIC_SIZE};
     struct table_entry *unused;
     size_t unused_count;
-    if (read_entries(table, &handles, &table->storage, &unused, &unused_count, err) < 0)
+    if (read_entries(table, &handles, &table->storage, &unused, &unused_count, err) < 0 ||
+        read_entries(table, &handles, &table->storage, &table->index, &table->block_count, err) < 0)
         return -1;
-    return read_entries(table, &handles, &table->storage, &table->index, &table->block_count, err);
+    return check_block_order(table, err);
 }
 
 int table_read_block(const struct table *table, size_t number, struct arena *arena, struct table_entry **entries,

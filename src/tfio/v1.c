@@ -54,6 +54,24 @@ struct catalog {
     size_t capacity;
 };
 
+static size_t power_of_two_from(size_t least) {
+    size_t power = 1;
+    while (power < least)
+        power *= 2;
+    return power;
+}
+
+/* The arena keeps every old array, so the room doubles. */
+static struct piece *reserve_pieces(struct stored_tensor *stored, size_t more, struct arena *arena, struct error *err) {
+    size_t room = power_of_two_from(stored->piece_count + more);
+    if (stored->pieces && room == power_of_two_from(stored->piece_count))
+        return stored->pieces;
+    struct piece *pieces = arena_array(arena, room, sizeof *pieces, err);
+    if (pieces && stored->pieces)
+        memcpy(pieces, stored->pieces, stored->piece_count * sizeof *pieces);
+    return pieces ? stored->pieces = pieces : NULL;
+}
+
 static int add_slices(struct checkpoint *checkpoint, struct catalog *catalog, int32_t shard,
                       const Tf__SavedSlices__Description *described, struct error *err) {
     const char *path = checkpoint->shard_paths.items[shard];
@@ -68,13 +86,9 @@ static int add_slices(struct checkpoint *checkpoint, struct catalog *catalog, in
     struct stored_tensor *stored = &catalog->tensors[number];
     if ((size_t)number == known)
         *stored = fresh;
-    struct piece *pieces =
-        arena_array(&checkpoint->storage, stored->piece_count + described->n_slice, sizeof *pieces, err);
+    struct piece *pieces = reserve_pieces(stored, described->n_slice, &checkpoint->storage, err);
     if (!pieces)
         return -1;
-    if (stored->piece_count)
-        memcpy(pieces, stored->pieces, stored->piece_count * sizeof *pieces);
-    stored->pieces = pieces;
     bool sound = *fresh.name && dtype_size(fresh.dtype) && stored->dtype == fresh.dtype &&
                  shape_equal(&stored->shape, &fresh.shape);
     for (size_t i = 0; sound && i < described->n_slice; i++) {

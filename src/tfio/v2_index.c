@@ -20,8 +20,9 @@ static int corrupt(const struct index *index, const char *name, const char *caus
     return error_set(index->err, DAMAGE_HINT, "'%s' is corrupt: tensor '%s' %s", index->path, name, cause);
 }
 
-static void *unpack(const struct index *index, const ProtobufCMessageDescriptor *descriptor, struct bytes value) {
-    void *message = message_unpack(&index->checkpoint->storage, descriptor, value, "an entry", index->err);
+static void *unpack(const struct index *index, struct arena *arena, const ProtobufCMessageDescriptor *descriptor,
+                    struct bytes value) {
+    void *message = message_unpack(arena, descriptor, value, "an entry", index->err);
     if (!message)
         error_wrap(index->err, "'%s'", index->path);
     return message;
@@ -51,7 +52,8 @@ static int read_header(const struct index *index) {
     struct checkpoint *checkpoint = index->checkpoint;
     if (!index->count || index->entries[0].key.size)
         return error_set(index->err, DAMAGE_HINT, "'%s' is corrupt: it has no header", index->path);
-    const Tf__BundleHeader *header = unpack(index, &tf__bundle_header__descriptor, index->entries[0].value);
+    const Tf__BundleHeader *header =
+        unpack(index, &checkpoint->storage, &tf__bundle_header__descriptor, index->entries[0].value);
     if (!header)
         return -1;
     if (header->endianness != 0)
@@ -99,13 +101,17 @@ static int find_slice(const struct index *index, const struct stored_tensor *sto
     if (rc == 0 && (at == index->count || wire_compare(index->entries[at].key, wanted) != 0))
         rc = corrupt(index, stored->name, "lacks one of its slices");
     buffer_release(&key);
+    struct arena passing = {0}; /* any number of slices can name one entry */
     const Tf__BundleEntry *entry =
-        rc < 0 ? NULL : unpack(index, &tf__bundle_entry__descriptor, index->entries[at].value);
-    return entry ? place_piece(index, stored, entry, piece) : -1;
+        rc < 0 ? NULL : unpack(index, &passing, &tf__bundle_entry__descriptor, index->entries[at].value);
+    rc = entry ? place_piece(index, stored, entry, piece) : -1;
+    arena_release(&passing);
+    return rc;
 }
 
 static int read_tensor(const struct index *index, struct table_entry item, struct stored_tensor *stored) {
-    const Tf__BundleEntry *entry = unpack(index, &tf__bundle_entry__descriptor, item.value);
+    const Tf__BundleEntry *entry =
+        unpack(index, &index->checkpoint->storage, &tf__bundle_entry__descriptor, item.value);
     if (!entry ||
         stored_tensor_describe(stored, item.key.data, entry->dtype, entry->shape, index->path, index->err) < 0)
         return -1;

@@ -114,25 +114,33 @@ int feature_file_read(const struct reading *reading, const char *path, const str
     return rc;
 }
 
-static int read_label_matrix(const struct reading *reading, struct text_file *file, struct loose_matrix *labels) {
-    if (file->kind == FILE_NPY || file->kind == FILE_ZIP)
-        return numpy_labels_read(reading, file, labels);
-    if (file->kind != FILE_MATRIX_MARKET)
-        return refuse_kind(file, "labels", reading->err);
-    return matrix_market_read(file, labels, reading->err) < 0 ? -1 : labels_from_matrix(labels, reading->err);
+static int check_label_count(const struct draft *draft, int32_t count, const char *path, struct error *err) {
+    size_t graphs = draft->collection.names.count;
+    if (graphs && (size_t)count != graphs)
+        return error_set(err, "give one label for each graph, or a table with their names",
+                         "'%s' has %d labels, but there are %zu graphs", path, count, graphs);
+    return graphs ? 0 : labels_check_positional((size_t)count, draft, path, err);
 }
 
-static int read_graph_labels(const struct reading *reading, struct text_file *file, struct collection *collection) {
+static int read_label_matrix(const struct reading *reading, struct text_file *file, const struct draft *draft,
+                             struct loose_matrix *labels) {
+    struct error *err = reading->err;
+    bool is_numpy = file->kind == FILE_NPY || file->kind == FILE_ZIP;
+    if (!is_numpy && file->kind != FILE_MATRIX_MARKET)
+        return refuse_kind(file, "labels", err);
+    if ((is_numpy ? numpy_labels_read(reading, file, labels) : matrix_market_read(file, labels, err)) < 0 ||
+        check_label_count(draft, labels->rows, file->path, err) < 0)
+        return -1;
+    return is_numpy ? 0 : labels_from_matrix(labels, file->path, err);
+}
+
+static int read_graph_labels(const struct reading *reading, struct text_file *file, struct draft *draft) {
     if (file->kind == FILE_TABLE)
-        return graph_label_table_read(reading, file, collection);
+        return graph_label_table_read(reading, file, &draft->collection);
     struct loose_matrix labels = {0};
-    int rc = read_label_matrix(reading, file, &labels);
-    if (rc == 0 && (size_t)labels.rows != collection->names.count)
-        rc =
-            error_set(reading->err, "give one label for each graph, or a table with their names",
-                      "'%s' has %d labels, but there are %zu graphs", file->path, labels.rows, collection->names.count);
+    int rc = read_label_matrix(reading, file, draft, &labels);
     if (rc == 0)
-        rc = labels_give_to_graphs(&labels, collection, file->path, reading->err);
+        rc = labels_give_to_graphs(&labels, &draft->collection, file->path, reading->err);
     loose_matrix_release(&labels);
     return rc;
 }
@@ -143,17 +151,14 @@ static int read_node_labels(const struct reading *reading, struct text_file *fil
         return label_table_read(reading, file, draft);
     if (file->kind == FILE_JSON)
         return json_labels_read(reading, file, draft);
-    if (read_label_matrix(reading, file, &draft->labels) < 0)
-        return -1;
-    return labels_check_positional((size_t)draft->labels.rows, draft, file->path, reading->err);
+    return read_label_matrix(reading, file, draft, &draft->labels);
 }
 
 int label_file_read(const struct reading *reading, const char *path, struct draft *draft) {
     struct text_file file;
     int rc = text_file_open(&file, path, reading->err);
     if (rc == 0)
-        rc = draft->collection.names.count ? read_graph_labels(reading, &file, &draft->collection)
-                                           : read_node_labels(reading, &file, draft);
+        rc = (draft->collection.names.count ? read_graph_labels : read_node_labels)(reading, &file, draft);
     text_file_release(&file);
     return rc;
 }

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "dataset/readers/edge_headings.h"
 #include "dataset/readers/edge_intake.h"
 #include "dataset/readers/numbers.h"
 #include "dataset/readers/readers.h"
@@ -12,15 +13,6 @@
 
 enum { MOST_UNNAMED_COLUMNS = 5, SAMPLED_ROWS = 1000, NO_COLUMN = -1 };
 
-/* The first few could also be nodes, so they count only in the first row. */
-enum { WEAK_WORDS = 4 };
-static const char *const SOURCE_WORDS[] = {
-    "u",    "start",     "head",        "citing",  "source",    "src",        "from",   "node1",     "node_1", "id1",
-    "id_1", "source_id", "source_node", "from_id", "from_node", "fromnodeid", "node_a", ":start_id", NULL};
-static const char *const TARGET_WORDS[] = {"v",      "end",         "tail",        "cited", "target",  "dst",
-                                           "dest",   "destination", "to",          "node2", "node_2",  "id2",
-                                           "id_2",   "target_id",   "target_node", "to_id", "to_node", "tonodeid",
-                                           "node_b", ":end_id",     NULL};
 static const char *const WEIGHT_WORDS[] = {"weight",      "weights",    "w",     "value",          "score", "strength",
                                            "correlation", "similarity", "count", "combined_score", NULL};
 
@@ -35,21 +27,6 @@ static bool is_number(const char *text) {
     return number_parse(text, &value);
 }
 
-static bool has_word(const char *const *cells, size_t count, const char *const *words) {
-    for (size_t i = 0; i < count; i++)
-        if (text_is_one_of(cells[i], words))
-            return true;
-    return false;
-}
-
-static bool is_plain_header(const char *const *cells, size_t count) {
-    return has_word(cells, count, SOURCE_WORDS + WEAK_WORDS) && has_word(cells, count, TARGET_WORDS + WEAK_WORDS);
-}
-
-bool edge_table_has_known_header(const struct rows *rows) {
-    return has_word(rows->first, rows->columns, SOURCE_WORDS) && has_word(rows->first, rows->columns, TARGET_WORDS);
-}
-
 static int choose_ends(const struct rows *rows, const struct table_choices *choices, struct layout *layout,
                        struct error *err) {
     if (rows->columns < 2)
@@ -57,7 +34,7 @@ static int choose_ends(const struct rows *rows, const struct table_choices *choi
                          "put two node ids on each line, separated by a comma, semicolon, tab or space; "
                          "--edge-delimiter names another separator",
                          "'%s' is not an edge list: its rows have one column", rows->path);
-    int source = rows_find_column(rows, SOURCE_WORDS), target = rows_find_column(rows, TARGET_WORDS);
+    int source = rows_find_column(rows, SOURCE_HEADINGS), target = rows_find_column(rows, TARGET_HEADINGS);
     bool has_row_numbers = !*rows->first[0] && rows->columns > 2; /* as pandas and R write them */
     layout->named = source >= 0 && target >= 0;
     if (!layout->named && !choices->id_column && rows->columns > MOST_UNNAMED_COLUMNS)
@@ -143,10 +120,8 @@ static int gather_evidence(struct rows *rows, const struct layout *layout, struc
     }
     /* One word at an end could be a node among numbered ones; a header has words at both. */
     bool ends_are_words = !is_number(rows->first[layout->source]) && !is_number(rows->first[layout->target]);
-    for (size_t i = 0; i < columns && evidence->rows && ends_are_words; i++) {
-        double value;
-        evidence->words_above_numbers |= !has_words[i] && !rows_number(rows, rows->first[i], &value);
-    }
+    for (size_t i = 0; i < columns && evidence->rows && ends_are_words; i++)
+        evidence->words_above_numbers |= !has_words[i] && !rows_is_number(rows, rows->first[i]);
     return found < 0 ? -1 : 0;
 }
 
@@ -249,7 +224,8 @@ static int settle_columns(const struct reading *reading, struct rows *rows, cons
                           struct layout *layout) {
     struct error *err = reading->err;
     struct evidence evidence;
-    if ((!choices->header && !edge_table_has_known_header(rows) && rows_seek_header(rows, is_plain_header, err) < 0) ||
+    if ((!choices->header && !edge_headings_are_first(rows) &&
+         rows_seek_header(rows, edge_headings_are_plain, err) < 0) ||
         choose_ends(rows, choices, layout, err) < 0 || choose_weight(rows, reading->request, layout, err) < 0 ||
         gather_evidence(rows, layout, &evidence, err) < 0)
         return -1;

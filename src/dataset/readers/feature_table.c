@@ -22,15 +22,7 @@ struct layout {
 };
 
 static bool is_plain_header(const char *const *cells, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (text_is_one_of(cells[i], PLAIN_ID_WORDS))
-            return true;
-    return false;
-}
-
-static bool is_number(const struct rows *rows, const char *cell) {
-    double value;
-    return rows_number(rows, cell, &value);
+    return rows_cells_have_word(cells, count, PLAIN_ID_WORDS);
 }
 
 /* Whether the first row counts 0, 1, 2, ... from column `from`, as pandas heads unnamed columns. */
@@ -66,9 +58,9 @@ static int guess_header(struct rows *rows, const struct load_request *request, s
     const struct table_choices *choices = &request->feature_table;
     size_t words = 0;
     for (size_t i = 0; i < rows->columns; i++)
-        words += !is_number(rows, rows->first[i]);
+        words += !rows_is_number(rows, rows->first[i]);
     int found = rows_settle_header(rows, NULL, true, err) < 0 ? -1 : rows_next(rows, err);
-    bool first_holds_text = found > 0 && !is_number(rows, rows->cells[0]) && !is_number(rows, rows->first[0]);
+    bool first_holds_text = found > 0 && !rows_is_number(rows, rows->cells[0]) && !rows_is_number(rows, rows->first[0]);
     bool guess = 2 * (words - first_holds_text) > rows->columns - first_holds_text ||
                  (rows->columns > 1 && rows_is_id_heading(rows->first[0])) ||
                  (rows->columns > 2 && first_row_counts_up(rows, 0)) ||
@@ -149,7 +141,7 @@ static int leave_labels_out(const struct rows *rows, const struct load_request *
 }
 
 static bool is_plain_text(const struct rows *rows, const char *cell) {
-    return !spelling_is_placeholder(cell) && !strchr("0123456789+-.,#", *cell) && !is_number(rows, cell);
+    return !spelling_is_placeholder(cell) && !strchr("0123456789+-.,#", *cell) && !rows_is_number(rows, cell);
 }
 
 /* A table of nodes often has names or notes beside its numbers. A column with even one number stays, so that text in

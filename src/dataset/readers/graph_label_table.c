@@ -40,10 +40,7 @@ static int32_t find_graph(const struct collection *collection, const char *cell)
 }
 
 static bool is_plain_header(const char *const *cells, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (text_is_one_of(cells[i], LABEL_WORDS) || text_is_one_of(cells[i], DIAGNOSIS_WORDS))
-            return true;
-    return false;
+    return rows_cells_have_word(cells, count, LABEL_WORDS) || rows_cells_have_word(cells, count, DIAGNOSIS_WORDS);
 }
 
 /* The column that names the most different graphs, but for pandas' row numbers. Also counts the rows. */

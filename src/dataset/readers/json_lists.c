@@ -179,7 +179,8 @@ int json_labels_read(const struct reading *reading, const struct text_file *text
     }
     draft->labels.columns = (int32_t)length;
     if (rc >= 0)
-        rc = length ? labels_from_matrix(&draft->labels, err) : labels_drop_minus_one(&draft->labels, text->path, err);
+        rc = length ? labels_from_matrix(&draft->labels, text->path, err)
+                    : labels_drop_minus_one(&draft->labels, text->path, err);
     if (rc >= 0)
         rc = labels_check_joined(draft, &strangers, text->path, err);
     names_release(&strangers);

@@ -38,7 +38,7 @@ static int spread_class_numbers(struct loose_matrix *labels, struct error *err) 
     return rc;
 }
 
-int labels_from_matrix(struct loose_matrix *labels, struct error *err) {
+int labels_from_matrix(struct loose_matrix *labels, const char *path, struct error *err) {
     if (labels->columns == 1)
         return spread_class_numbers(labels, err);
     size_t members = 0;
@@ -46,8 +46,9 @@ int labels_from_matrix(struct loose_matrix *labels, struct error *err) {
         if (labels->cells.items[i].value > 0)
             labels->cells.items[members++] = labels->cells.items[i];
     labels->cells.count = members;
-    if (draft_check_declared((size_t)labels->columns, members, "the matrix of labels", err) < 0)
-        return -1;
+    if (draft_check_declared((size_t)labels->columns, members, path, err) < 0)
+        return error_set(err, "check its size: it needs a row for each node and a column for each class",
+                         "'%s' declares %d classes for %zu labels", path, labels->columns, members);
     return add_numbered(&labels->column_names, 0, (size_t)labels->columns, err);
 }
 

@@ -9,9 +9,9 @@ extern const char *const LABEL_WORDS[];
 
 /* Does nothing for a missing value, such as "" or "NaN". */
 int labels_add(struct loose_matrix *labels, int32_t row, const char *name, struct error *err);
-/* Turn a matrix of numbers into labels: one column of class numbers, in which 0 is a class and NaN is none, or a
- * column for each class. */
-int labels_from_matrix(struct loose_matrix *labels, struct error *err);
+/* Turn a matrix of numbers from `path` into labels: one column of class numbers, in which 0 is a class and NaN is none,
+ * or a column for each class. This takes memory for every row, so check their number first. */
+int labels_from_matrix(struct loose_matrix *labels, const char *path, struct error *err);
 /* Beside a class 0, -1 is the usual mark for "no label"; beside only 1, it is a class. */
 int labels_drop_minus_one(struct loose_matrix *labels, const char *path, struct error *err);
 /* Fail unless `count` labels without ids can belong to the draft's nodes in order. */

@@ -76,7 +76,7 @@ int matlab_read(const struct reading *reading, const char *path, struct draft *d
          read_by_node(&file, features, draft->ids.count, false, &draft->features, err) < 0) ||
         (labels >= 0 && labels != graph &&
          (read_by_node(&file, labels, draft->ids.count, true, &draft->labels, err) < 0 ||
-          labels_from_matrix(&draft->labels, err) < 0)))
+          labels_from_matrix(&draft->labels, path, err) < 0)))
         goto done;
     for (int32_t i = 0; (size_t)i < file.variables.count; i++)
         if (i != graph && i != features && i != labels)

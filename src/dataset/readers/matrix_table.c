@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "dataset/readers/edge_headings.h"
 #include "dataset/readers/readers.h"
 #include "dataset/remarks.h"
 
@@ -25,23 +26,18 @@ static double number_or_nan(const struct rows *rows, const char *cell) {
     return rows_number(rows, cell, &value) ? value : NAN;
 }
 
-static bool is_word(const struct rows *rows, const char *cell) {
-    double value;
-    return !rows_number(rows, cell, &value);
-}
-
 static int trace_outline(struct rows *rows, struct outline *outline, struct error *err) {
     int found = rows_settle_header(rows, NULL, false, err);
     double last = 0;
     *outline = (struct outline){.is_numbered = true};
     for (size_t i = 0; i < rows->columns; i++)
-        outline->headings += is_word(rows, rows->first[i]);
+        outline->headings += !rows_is_number(rows, rows->first[i]);
     while (found >= 0 && outline->rows < rows->columns + 2 && (found = rows_next(rows, err)) > 0) {
         size_t row = outline->rows++;
         for (size_t i = 0; row <= NARROW && i < MIN(rows->columns, NARROW + 1); i++)
             outline->corner[row][i] = number_or_nan(rows, rows->cells[i]);
         outline->echoes += row && row < rows->columns && text_equal(rows->cells[0], rows->first[row]);
-        outline->names += row && is_word(rows, rows->cells[0]);
+        outline->names += row && !rows_is_number(rows, rows->cells[0]);
         double number = number_or_nan(rows, rows->cells[0]);
         outline->is_numbered &= !row || number == last + 1;
         last = number;
@@ -61,7 +57,7 @@ static bool first_row_counts_up(const struct rows *rows) {
 static bool find_square(const struct rows *rows, const char *header, struct outline *outline) {
     size_t count = outline->rows, columns = rows->columns;
     bool echoes = columns > 2 && outline->echoes + 1 == columns, has_words = 2 * outline->headings > columns;
-    bool has_names = 2 * outline->names >= count, has_corner = is_word(rows, rows->first[0]);
+    bool has_names = 2 * outline->names >= count, has_corner = !rows_is_number(rows, rows->first[0]);
     if (!header && has_words && has_names && count != columns)
         return false;
     if (header)
@@ -202,7 +198,7 @@ static int refuse_shape(struct rows *rows, const struct outline *outline, struct
 int matrix_table_read(const struct reading *reading, struct rows *rows, bool insist, struct draft *draft) {
     struct outline outline;
     struct error ignored; /* an edge list's reader has its own ways with odd rows */
-    bool is_wide = rows->columns > NARROW, is_listed = edge_table_has_known_header(rows);
+    bool is_wide = rows->columns > NARROW, is_listed = edge_headings_are_first(rows);
     if (trace_outline(rows, &outline, insist ? reading->err : &ignored) < 0)
         return insist ? -1 : 0;
     bool is_square = find_square(rows, reading->request->edge_table.header, &outline);

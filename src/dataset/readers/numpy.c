@@ -70,7 +70,7 @@ static int read_label_array(struct numpy_file *file, const char *name, struct lo
     int rc = numpy_read_array(file, name, &array);
     const struct shape *shape = &array.shape;
     if (rc == 0 && shape->rank == 2 && shape->dims[1] > 1) {
-        rc = numpy_read_matrix(file, name, labels) < 0 ? -1 : labels_from_matrix(labels, file->err);
+        rc = numpy_read_matrix(file, name, labels) < 0 ? -1 : labels_from_matrix(labels, file->source->path, file->err);
     } else if (rc == 0) {
         rc = shape->rank == 1 || shape->rank == 2
                  ? loose_matrix_set_size(labels, (int64_t)shape_count(shape), 1, file->err)
@@ -104,10 +104,16 @@ static int name_classes(struct numpy_file *file, struct loose_matrix *labels) {
     return rc < 0 ? -1 : 0;
 }
 
+static int read_sparse_labels(struct numpy_file *file, const char *name, struct loose_matrix *labels) {
+    const char *path = file->source->path;
+    if (numpy_read_matrix(file, name, labels) < 0 ||
+        (labels->columns == 1 && draft_check_declared((size_t)labels->rows, labels->cells.count, path, file->err) < 0))
+        return -1;
+    return labels_from_matrix(labels, path, file->err);
+}
+
 static int read_labels(struct numpy_file *file, const char *name, struct loose_matrix *labels) {
-    int rc = !numpy_is_sparse(file, name)                ? read_label_array(file, name, labels)
-             : numpy_read_matrix(file, name, labels) < 0 ? -1
-                                                         : labels_from_matrix(labels, file->err);
+    int rc = (numpy_is_sparse(file, name) ? read_sparse_labels : read_label_array)(file, name, labels);
     return rc < 0 ? -1 : name_classes(file, labels);
 }
 
@@ -167,7 +173,7 @@ static int read_edge_array(struct numpy_file *file, const char *name, const stru
                   "its shape is %s", shape_format(&array->shape).text);
         rc = numpy_blame(file, name);
     } else if (weight_name && (rc = numpy_read_array(file, weight_name, &weights)) == 0 &&
-               (weights.dtype == DTYPE_STRING || shape_count(&weights.shape) != layout.count)) {
+               (array_check_numeric(&weights, file->err) < 0 || shape_count(&weights.shape) != layout.count)) {
         rc = error_set(file->err, "save one weight for each edge", "'%s': '%s' does not hold %zu numbers",
                        file->source->path, weight_name, layout.count);
     }

@@ -123,6 +123,8 @@ int array_text(const struct npy_array *array, size_t at, struct buffer *text, st
                              at + 1, LONGEST_NAME);
         return buffer_check(text, err);
     }
+    if (array_check_numeric(array, err) < 0)
+        return -1;
     struct element element = element_read(array->dtype, bytes);
     if (element.kind != ELEMENT_BOOL && fabsl(element.real) < 0x1p63L && element.real == floorl(element.real))
         buffer_printf(text, "%lld", (long long)element.real);

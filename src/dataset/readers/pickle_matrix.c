@@ -1,13 +1,12 @@
 #include "dataset/readers/pickle_matrix.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "tensor/shape.h"
+#include "tensor/element.h"
+#include "tensor/npy.h"
 
 struct array {
-    char kind; /* NumPy's: f, i, u or b */
-    size_t item_size;
+    enum dtype dtype;
     bool column_major;
     struct shape shape;
     struct bytes data;
@@ -31,30 +30,18 @@ static bool read_bytes(const struct pickle_value *value, struct arena *arena, st
 }
 
 static bool read_dtype(const struct pickle_value *dtype, struct array *array) {
-    static const char *const CODES[] = {"f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"};
     if (!pickle_is(dtype, "dtype") || pickle_is(pickle_item(dtype->state, 1), ">"))
         return false;
-    for (size_t i = 0; i < COUNT_OF(CODES); i++) {
-        if (pickle_is(pickle_item(dtype->arguments, 0), CODES[i])) {
-            array->kind = CODES[i][0];
-            array->item_size = (size_t)(CODES[i][1] - '0');
+    for (array->dtype = DTYPE_FLOAT32; array->dtype <= DTYPE_UINT64; array->dtype++) {
+        const char *descr = npy_descr(array->dtype); /* such as "<f4" */
+        if (descr && descr[1] != 'c' && pickle_is(pickle_item(dtype->arguments, 0), descr + 1))
             return true;
-        }
     }
     return false;
 }
 
 static double element(const struct array *array, size_t index) {
-    union {
-        uint64_t bits;
-        float single;
-        double wide;
-    } item = {0};
-    unsigned unused_bits = 64 - 8 * (unsigned)array->item_size;
-    memcpy(&item, array->data.data + index * array->item_size, array->item_size);
-    if (array->kind == 'f')
-        return array->item_size == sizeof(float) ? item.single : item.wide;
-    return array->kind == 'i' ? (double)((int64_t)(item.bits << unused_bits) >> unused_bits) : (double)item.bits;
+    return (double)element_read(array->dtype, array->data.data + index * dtype_size(array->dtype)).real;
 }
 
 bool pickle_integer(const struct pickle_value *value, struct arena *arena, int64_t *integer) {
@@ -64,8 +51,8 @@ bool pickle_integer(const struct pickle_value *value, struct arena *arena, int64
         return true;
     }
     if (!value || !pickle_is(value, "scalar") || !read_dtype(pickle_item(value->arguments, 0), &scalar) ||
-        scalar.kind == 'f' || !read_bytes(pickle_item(value->arguments, 1), arena, &scalar.data) ||
-        scalar.data.size != scalar.item_size)
+        npy_descr(scalar.dtype)[1] == 'f' || !read_bytes(pickle_item(value->arguments, 1), arena, &scalar.data) ||
+        scalar.data.size != dtype_size(scalar.dtype))
         return false;
     *integer = (int64_t)fmin(element(&scalar, 0), 0x1p62);
     return true;
@@ -90,7 +77,7 @@ static bool read_array(const struct pickle_value *value, int rank, struct arena 
     return read_dtype(pickle_item(parts, buffered ? 1 : 2), array) &&
            read_shape(pickle_item(parts, buffered ? 2 : 1), rank, arena, &array->shape) &&
            read_bytes(pickle_item(parts, buffered ? 0 : 4), arena, &array->data) &&
-           array->data.size == shape_count(&array->shape) * array->item_size;
+           array->data.size == shape_count(&array->shape) * dtype_size(array->dtype);
 }
 
 static const struct pickle_value *field(const struct pickle_value *object, const char *name) {

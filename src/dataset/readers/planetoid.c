@@ -2,6 +2,7 @@
  * the node on line i of test.index. The first len(y) nodes are the public training set, and the next 500 validate. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "base/path.h"
@@ -10,7 +11,7 @@
 #include "dataset/readers/readers.h"
 
 #define MISMATCH_HINT "check that all the files come from the same set, and download them again"
-enum { VALIDATION_NODES = 500 };
+enum { VALIDATION_NODES = 500, UNQUESTIONED_NEIGHBOURS = 1 << 20 };
 
 enum part { GRAPH, TEST_INDEX, Y, ALLY, TY, ALLX, TX, X, PARTS };
 static const char *const SUFFIXES[PARTS] = {".graph", ".test.index", ".y", ".ally", ".ty", ".allx", ".tx", ".x"};
@@ -92,10 +93,23 @@ static bool read_node(struct set *set, const struct pickle_value *value, struct 
     return true;
 }
 
+/* A pickle can give one long list to every node for a few bytes each, which no graph's file does. */
+static int refuse_shared_lists(const struct set *set, const struct pickle_value *graph) {
+    const char *path = set->paths.items[GRAPH];
+    struct stat file;
+    size_t neighbours = 0;
+    for (size_t i = 1; i < graph->count; i += 2)
+        neighbours += graph->items[i]->count;
+    if (neighbours <= UNQUESTIONED_NEIGHBOURS || (stat(path, &file) == 0 && neighbours <= (size_t)file.st_size))
+        return 0;
+    return error_set(set->err, "give each node a list of its own, and save the file again",
+                     "'%s' repeats its lists, so that it has more neighbours (%zu) than bytes", path, neighbours);
+}
+
 static int read_graph(struct set *set) {
     struct arena arena = {0};
     const struct pickle_value *graph = pickle_read(set->paths.items[GRAPH], &arena, set->err);
-    int rc = graph ? 0 : -1;
+    int rc = graph ? refuse_shared_lists(set, graph) : -1;
     bool sound = graph && (graph->kind == PICKLE_DICT || graph->kind == PICKLE_CALL) && graph->count % 2 == 0;
     for (size_t i = 0; rc == 0 && sound && i < graph->count; i += 2) {
         const struct pickle_value *neighbours = graph->items[i + 1];
@@ -189,8 +203,9 @@ int planetoid_read(const char *prefix, bool with_features, struct draft *draft, 
     draft->is_positional = true;
     if (planetoid_list(prefix, with_features, &set.paths, err) == 0 && read_graph(&set) == 0 &&
         read_test_index(&set) == 0 && read_stacked(&set, ALLY, TY, &draft->labels) == 0 &&
-        (!with_features || read_stacked(&set, ALLX, TX, &draft->features) == 0) && read_public_split(&set) == 0 &&
+        (!with_features || read_stacked(&set, ALLX, TX, &draft->features) == 0) &&
         draft_check_declared((size_t)MAX(set.nodes, draft->labels.columns), draft->edges.count, prefix, err) == 0 &&
+        read_public_split(&set) == 0 &&
         add_numbered(&draft->labels.column_names, 0, (size_t)draft->labels.columns, err) == 0)
         rc = add_numbered(&draft->ids, 0, (size_t)set.nodes, err);
     names_release(&set.paths);

@@ -32,7 +32,6 @@ int label_file_read(const struct reading *reading, const char *path, struct draf
 void networkx_simplify(struct text_file *text);
 int edge_table_read(const struct reading *reading, struct rows *rows, const struct table_choices *choices,
                     struct draft *draft);
-bool edge_table_has_known_header(const struct rows *rows);
 /* Returns 1 if the table is an adjacency matrix, which it has then read; 0 if it is not, unless `insist`; or -1. */
 int matrix_table_read(const struct reading *reading, struct rows *rows, bool insist, struct draft *draft);
 int feature_table_read(const struct reading *reading, const struct text_file *text, const struct names *nodes,

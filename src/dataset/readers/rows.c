@@ -48,14 +48,11 @@ static const char *take_plain(struct rows *rows, const char *at) {
 }
 
 static int point_at_cells(struct rows *rows, struct error *err) {
-    size_t count = MAX(rows->cell_count, rows->columns);
-    if (buffer_check(&rows->row, err) < 0 || ARRAY_RESERVE(rows->cells, rows->cell_capacity, count, err) < 0)
+    if (buffer_check(&rows->row, err) < 0 || ARRAY_RESERVE(rows->cells, rows->cell_capacity, rows->cell_count, err) < 0)
         return -1;
     const char *cell = rows->row.data;
-    for (size_t i = 0; i < count; i++) {
-        rows->cells[i] = i < rows->cell_count ? cell : "";
-        cell += i < rows->cell_count ? strlen(cell) + 1 : 0;
-    }
+    for (size_t i = 0; i < rows->cell_count; i++, cell += strlen(cell) + 1)
+        rows->cells[i] = cell;
     return 0;
 }
 
@@ -85,10 +82,6 @@ static int split_plain_line(struct rows *rows, size_t length, struct error *err)
         rows->cells[count++] = start;
     }
     rows->cell_count = count;
-    if (count < rows->columns && ARRAY_RESERVE(rows->cells, rows->cell_capacity, rows->columns, err) < 0)
-        return -1;
-    while (count < rows->columns)
-        rows->cells[count++] = "";
     return 0;
 }
 
@@ -136,6 +129,14 @@ size_t rows_filled_cells(const struct rows *rows) {
     return count;
 }
 
+static int pad_row(struct rows *rows, struct error *err) {
+    if (ARRAY_RESERVE(rows->cells, rows->cell_capacity, rows->columns, err) < 0)
+        return -1;
+    for (size_t i = rows->cell_count; i < rows->columns; i++)
+        rows->cells[i] = "";
+    return 0;
+}
+
 int rows_next_record(struct rows *rows, struct error *err) {
     while (*rows->at) {
         const char *line = rows->at;
@@ -148,7 +149,7 @@ int rows_next_record(struct rows *rows, struct error *err) {
         else if (split_record(rows, err) < 0)
             return -1;
         else if (rows_filled_cells(rows))
-            return 1;
+            return rows->cell_count < rows->columns && pad_row(rows, err) < 0 ? -1 : 1;
     }
     return 0;
 }

@@ -53,12 +53,14 @@ int rows_choose_column(const struct rows *rows, const char *choice, const char *
 bool rows_choice_is_name(const char *choice);
 /* The first column whose cell in the first row is one of the NULL-terminated `words`, or -1. */
 int rows_find_column(const struct rows *rows, const char *const *words);
+bool rows_cells_have_word(const char *const *cells, size_t count, const char *const *words);
 bool rows_is_id_heading(const char *heading);
 /* The character that a user means by "tab", "space", "\\t" or itself; 0 if that can be no delimiter. */
 char rows_delimiter_named(const char *name);
 
 /* Read a cell as a number. Takes true and false, and a decimal comma where it cannot mean thousands. */
 bool rows_number(const struct rows *rows, const char *cell, double *value);
+bool rows_is_number(const struct rows *rows, const char *cell);
 /* The current row's cell as a finite float, or an error with its place. `what` is "feature", say. */
 int rows_real(const struct rows *rows, size_t column, const char *what, float *value, struct error *err);
 /* Fail unless the current row's cell can be a node's id or a name. */

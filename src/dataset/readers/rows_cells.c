@@ -15,11 +15,19 @@ bool rows_choice_is_name(const char *choice) {
     return choice && !text_to_integer(choice, &number);
 }
 
-int rows_find_column(const struct rows *rows, const char *const *words) {
-    for (size_t i = 0; i < rows->columns; i++)
-        if (text_is_one_of(rows->first[i], words))
+static int find_word(const char *const *cells, size_t count, const char *const *words) {
+    for (size_t i = 0; i < count; i++)
+        if (text_is_one_of(cells[i], words))
             return (int)i;
     return -1;
+}
+
+int rows_find_column(const struct rows *rows, const char *const *words) {
+    return find_word(rows->first, rows->columns, words);
+}
+
+bool rows_cells_have_word(const char *const *cells, size_t count, const char *const *words) {
+    return find_word(cells, count, words) >= 0;
 }
 
 int rows_choose_column(const struct rows *rows, const char *choice, const char *option, struct error *err) {
@@ -73,6 +81,11 @@ bool rows_number(const struct rows *rows, const char *cell, double *value) {
     return !is_ambiguous(rows, cell) &&
            (strchr(cell, ',') ? !strchr(cell, '.') && number_parse_grouped(cell, ',', value)
                               : number_parse(cell, value));
+}
+
+bool rows_is_number(const struct rows *rows, const char *cell) {
+    double value;
+    return rows_number(rows, cell, &value);
 }
 
 int rows_real(const struct rows *rows, size_t column, const char *what, float *value, struct error *err) {

@@ -101,8 +101,7 @@ static int refuse_long_lines(const struct rows *rows, struct error *err) {
 }
 
 static bool is_title(const struct rows *rows) {
-    double number;
-    if (rows->columns < 2 || rows_number(rows, rows->cells[0], &number))
+    if (rows->columns < 2 || rows_is_number(rows, rows->cells[0]))
         return false;
     return rows_filled_cells(rows) == 1 &&
            (strpbrk(rows->cells[0], " =:") || rows_is_id_heading(rows->cells[0]) || rows->cell_count == 1);

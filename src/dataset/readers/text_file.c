@@ -122,7 +122,7 @@ static int decode_text(struct text_file *text, struct error *err) {
     return 0;
 }
 
-int text_file_decode(struct text_file *text, struct error *err) {
+static int decode(struct text_file *text, struct error *err) {
     if (starts_with(&text->contents, "\x1F\x8B", 2) && gzip_unpack(&text->contents, text->path, err) < 0)
         return -1;
     text->kind = file_kind_of_bytes(buffer_text(&text->contents), text->contents.size);
@@ -138,7 +138,7 @@ int text_file_open(struct text_file *text, const char *path, struct error *err) 
         return -1;
     if (text->kind > FILE_NPY)
         return 0;
-    return file_read(path, LARGEST_INPUT, &text->contents, err) < 0 ? -1 : text_file_decode(text, err);
+    return file_read(path, LARGEST_INPUT, &text->contents, err) < 0 ? -1 : decode(text, err);
 }
 
 int text_file_read(struct text_file *text, const char *path, struct error *err) {

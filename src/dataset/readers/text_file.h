@@ -21,8 +21,6 @@ struct text_file {
 int text_file_open(struct text_file *text, const char *path, struct error *err);
 /* Only text. */
 int text_file_read(struct text_file *text, const char *path, struct error *err);
-/* What text_file_open does with the bytes in `text->contents`, for bytes that come from elsewhere. */
-int text_file_decode(struct text_file *text, struct error *err);
 void text_file_release(struct text_file *text);
 
 #endif
