@@ -1,53 +1,18 @@
 /* Every truncation and every flipped byte of small checkpoints gives the right values or an error that names the
  * file; so do forged sizes under valid checksums. Run from the repository's root. */
-#include "support.h"
+#include "scratch.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/memory.h"
-#include "base/path.h"
 #include "tfio/formats.h"
 
-#define FIXTURES "test/fixtures/tf/"
-
-static char directory[256];
-
-static int make_directory(void **state UNUSED) {
-    snprintf(directory, sizeof directory, "%s/gae-test-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    return mkdtemp(directory) ? 0 : -1;
-}
-
-static int remove_directory(void **state UNUSED) {
-    struct names files = {0};
-    int folder = open(directory, O_RDONLY | O_DIRECTORY);
-    path_list(directory, &files, &err);
-    for (size_t i = 0; i < files.count; i++)
-        unlinkat(folder, files.items[i], 0);
-    close(folder);
-    names_release(&files);
-    return rmdir(directory);
-}
-
-static void put_file(const char *name, const char *bytes, size_t size) {
-    char *path = path_join(directory, name, &err);
-    expect_made(path);
-    unlink(path); /* some file systems flush a file that is truncated and rewritten */
-    int fd = open(path, O_WRONLY | O_CREAT, 0600);
-    expect_ok(file_write_all(fd, path, bytes, size, &err));
-    close(fd);
-    free(path);
-}
+static char *fixtures;
 
 static int hash_checkpoint(struct digest_text *hash) {
     struct checkpoint checkpoint;
-    char *prefix = path_join(directory, "model.ckpt", &err);
-    int rc = checkpoint_open(&checkpoint, prefix, &err) < 0 ? -1 : checkpoint_hash(&checkpoint, hash, &err);
+    int rc = checkpoint_open(&checkpoint, "model.ckpt", &err) < 0 ? -1 : checkpoint_hash(&checkpoint, hash, &err);
     checkpoint_close(&checkpoint);
-    free(prefix);
     return rc;
 }
 
@@ -55,26 +20,26 @@ static void damage_each_byte(const char *fixture, const char *const *files) {
     struct buffer contents[2] = {0};
     struct digest_text whole, hash;
     for (size_t f = 0; files[f]; f++) {
-        char *path = alloc_format(&err, FIXTURES "%s/%s", fixture, files[f]);
+        char *path = alloc_format(&err, "%s/%s/%s", fixtures, fixture, files[f]);
         expect_ok(file_read(path, UINT32_MAX, &contents[f], &err));
-        put_file(files[f], contents[f].data, contents[f].size);
+        scratch_put(files[f], contents[f].data, contents[f].size);
         free(path);
     }
     expect_ok(hash_checkpoint(&whole));
     for (size_t f = 0; files[f]; f++) {
         for (size_t at = 0; at < contents[f].size; at++) {
-            put_file(files[f], contents[f].data, at);
+            scratch_put(files[f], contents[f].data, at);
             assert_true(hash_checkpoint(&hash) < 0);
             expect_message(files[f]);
             contents[f].data[at] ^= (char)(1 << at % 8);
-            put_file(files[f], contents[f].data, contents[f].size);
+            scratch_put(files[f], contents[f].data, contents[f].size);
             contents[f].data[at] ^= (char)(1 << at % 8);
             if (hash_checkpoint(&hash) < 0)
                 expect_message(files[f]);
             else
                 assert_string_equal(hash.hex, whole.hex);
         }
-        put_file(files[f], contents[f].data, contents[f].size);
+        scratch_put(files[f], contents[f].data, contents[f].size);
         buffer_release(&contents[f]);
     }
 }
@@ -93,9 +58,9 @@ static void expect_forgery_refused(struct bytes entry, const char *message) {
     struct checkpoint checkpoint;
     struct loaded_tensor loaded = {0};
     expect_ok(table_encode(entries, COUNT_OF(entries), &index, &err));
-    put_file("model.ckpt.index", index.data, index.size);
-    put_file("model.ckpt.data-00000-of-00001", "1234", 4);
-    assert_true(checkpoint_open(&checkpoint, directory, &err) < 0 ||
+    scratch_put("model.ckpt.index", index.data, index.size);
+    scratch_put("model.ckpt.data-00000-of-00001", "1234", 4);
+    assert_true(checkpoint_open(&checkpoint, ".", &err) < 0 ||
                 checkpoint_read(&checkpoint, checkpoint.tensors, &loaded, &err) < 0);
     expect_message(message);
     assert_int_equal(loaded.tensor.capacity, 0);
@@ -115,9 +80,12 @@ static void claimed_sizes_are_checked_before_allocating(void **state UNUSED) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_damaged_v2_checkpoint_is_never_misread, make_directory, remove_directory),
-        cmocka_unit_test_setup_teardown(a_damaged_v1_checkpoint_is_never_misread, make_directory, remove_directory),
-        cmocka_unit_test_setup_teardown(claimed_sizes_are_checked_before_allocating, make_directory, remove_directory),
+        scratch_test(a_damaged_v2_checkpoint_is_never_misread),
+        scratch_test(a_damaged_v1_checkpoint_is_never_misread),
+        scratch_test(claimed_sizes_are_checked_before_allocating),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    fixtures = realpath("test/fixtures/tf", NULL);
+    int failed = fixtures ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
+    free(fixtures);
+    return failed;
 }

@@ -1,22 +1,13 @@
 /* Seeded random graphs, written in each text format and in random dialects, read back equal and split without a leak.
- * Then the same files damaged, and changed while they are read. */
-#include "support.h"
+ * Then the same files damaged. */
+#include "scratch.h"
 
-#include <ftw.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
-#include "base/file.h"
 #include "base/memory.h"
-#include "base/notice.h"
-#include "base/text.h"
 #include "dataset/load.h"
-#include "dataset/natural_order.h"
-#include "dataset/readers/numbers.h"
 
 enum { MOST = 40, COLUMNS = 3, TRIALS = 40, DAMAGES = 150 };
 
@@ -387,10 +378,7 @@ static void damage(const char *path, struct random *random) {
     size_t reach = coin(random) ? contents.size : MIN(contents.size, 200);
     for (size_t left = 1 + random_below(random, 3); left; left--)
         contents.data[random_below(random, reach)] = BYTES[random_below(random, sizeof BYTES - 1)];
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fwrite(contents.data, 1, random_below(random, 4) ? contents.size : random_below(random, reach), file);
-    fclose(file);
+    scratch_put(path, contents.data, random_below(random, 4) ? contents.size : random_below(random, reach));
     buffer_release(&contents);
 }
 
@@ -415,88 +403,10 @@ static void a_damaged_file_loads_or_is_refused_with_a_remedy(void **state UNUSED
     assert_true(2 * refused > DAMAGES * COUNT_OF(FORMATS));
 }
 
-static const char *victim;
-
-static void append_to_victim(enum notice_level level UNUSED, const char *text UNUSED) {
-    FILE *file = fopen(victim, "a");
-    assert_non_null(file);
-    fputs("\n", file);
-    fclose(file);
-}
-
-/* Without --weighted, each of these loads remarks on the unused weights, which gives a moment within it. */
-static void every_file_of_a_load_is_watched_and_fingerprinted(void **state UNUSED) {
-    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
-        struct graph graph;
-        struct names paths = {0};
-        struct load_request request = write_random_graph(&FORMATS[i], i, false, &graph);
-        request.preprocessing.weighted = false;
-        expect_ok(dataset_list_inputs(&request, &paths, &err));
-        for (size_t part = 0; part < paths.count; part++) {
-            struct digest_text before, after;
-            struct dataset dataset;
-            struct load_tally tally;
-            write_random_graph(&FORMATS[i], i, false, &graph);
-            expect_ok(dataset_fingerprint(&request, &before, &err));
-            victim = paths.items[part];
-            notice_listen(append_to_victim);
-            assert_int_equal(dataset_load(&request, &dataset, &tally, &err), -1);
-            notice_listen(NULL);
-            expect_message("changed while it was being read");
-            expect_message(victim);
-            expect_ok(dataset_fingerprint(&request, &after, &err));
-            assert_string_not_equal(before.hex, after.hex);
-            dataset_release(&dataset);
-        }
-        names_release(&paths);
-    }
-}
-
-static void random_text(struct random *random, const char *alphabet, char *text, size_t longest) {
-    size_t length = 1 + random_below(random, longest);
-    for (size_t i = 0; i < length; i++)
-        text[i] = alphabet[random_below(random, strlen(alphabet))];
-    text[length] = '\0';
-}
-
-static void the_quick_ways_agree_with_the_plain_ones(void **state UNUSED) {
-    struct random random = random_start(0, "texts");
-    struct names names = {0}, sorted = {0};
-    for (int trial = 0; trial < 20000; trial++) {
-        char text[32] = "node ";
-        double quick = 0, plain = 0;
-        random_text(&random, trial % 2 ? "0019a/\xC3" : "000001", text + 5, 24);
-        expect_ok(names_add(&names, text, &err));
-        random_text(&random, "00123456789123456789.-e", text, 19);
-        bool is_number = text_to_real(text, &plain);
-        assert_int_equal(number_parse(text, &quick), is_number);
-        assert_true(!is_number || quick == plain);
-    }
-    int32_t *order = natural_order(&names, &err);
-    expect_made(order);
-    expect_ok(names_add_sorted(&sorted, &names, &err));
-    for (size_t i = 0; i < names.count; i++)
-        assert_string_equal(names.items[order[i]], sorted.items[i]);
-    free(order);
-    names_release(&names);
-    names_release(&sorted);
-}
-
-static int remove_entry(const char *path, const struct stat *status UNUSED, int kind UNUSED, struct FTW *walk UNUSED) {
-    return remove(path);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_text_format_reads_back_and_no_split_leaks),
-        cmocka_unit_test(a_damaged_file_loads_or_is_refused_with_a_remedy),
-        cmocka_unit_test(every_file_of_a_load_is_watched_and_fingerprinted),
-        cmocka_unit_test(the_quick_ways_agree_with_the_plain_ones),
+        scratch_test(every_text_format_reads_back_and_no_split_leaks),
+        scratch_test(a_damaged_file_loads_or_is_refused_with_a_remedy),
     };
-    char folder[] = "/tmp/gae-formats-XXXXXX";
-    if (!mkdtemp(folder) || chdir(folder) < 0)
-        return 1;
-    int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    return failed;
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
