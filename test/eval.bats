@@ -214,3 +214,15 @@ evaluate() {
     cmp trained.npy retrained.npy
     holds retrained.json '.retraining.steps == 7 and .link_prediction == $t[0].link_prediction' --slurpfile t trained.json
 }
+
+@test "eval: no output replaces another or a file of the checkpoint, and a private one stays private" {
+    graph g && prepared m g && train m run --steps 1
+    exits 2 gae-eval --checkpoint run --data m.h5 --clusters new/a.csv --top-links "$PWD/new/./a.csv"
+    says "named for two outputs"
+    exits 2 gae-run run --data m.h5 --fetch loss --fetch embeddings --output a.csv --output ./a.csv
+    refuses "is one of the inputs" gae-eval --checkpoint run --data m.h5 --output run/checkpoint
+    refuses "is one of the inputs" gae-build --like run --data m.h5 --output run/model.ckpt-1.index
+    install -m 600 /dev/null a.csv
+    gae-eval --checkpoint run --data m.h5 --clusters a.csv --top-links new/a.csv
+    [ "$(stat -c %a a.csv)" = 600 ]
+}

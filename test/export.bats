@@ -38,3 +38,11 @@ load helpers
     refuses "graph_mul_add" gae-export "$TF/graph_mul_add" other
     [[ $(ls -A) == saved ]]
 }
+
+@test "gae-export fills the folder that the shell is in, and a private folder stays private" {
+    mkdir here && mkdir -m 700 private
+    (cd here && gae-export "$REFERENCE/small_gae_tf1" . && gae-export "$REFERENCE/small_gae_tf2" . --force &&
+        [ "$(ls -A)" = $'saved_model.pb\nvariables' ] && [ "$(values . "$W1")" = "$(values "$REFERENCE/small_gae_tf2" "$W1")" ])
+    gae-export "$REFERENCE/small_gae_tf1" private
+    [ "$(stat -c %a private)" = 700 ]
+}

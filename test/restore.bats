@@ -139,3 +139,11 @@ follow_hint() {
     train old source --steps 9
     [ "$(values moved 旧/input)" = "$(values source "$W0")" ]
 }
+
+@test "restore: a pattern may end in TensorFlow's :0, and a name in a hint is one word for the shell" {
+    graph g && prepared m g && train m old --steps 1
+    exits 0 train m new --restore old --reinit "$W1:0" --freeze "$W0:0" --steps 1
+    says "restored 1 of 2 weights" "'$W0' is frozen"
+    gae-rename "$REFERENCE/small_gae_tf1" odd/ --replace 'gcnmodelae=a;b' && rm -f odd/*.meta
+    refuses "--scope 'a;b'" gae-eval --checkpoint odd --data m.h5 --scope other
+}

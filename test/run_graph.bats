@@ -64,7 +64,7 @@ table() {
     holds all.json '[.[]] == [[5, 5, 5]]'
     refuses "--tags tag-orli" gae-run "$model" --tags serve
     refuses "it has 'signature-orli'" gae-run "$model" --signature serving_default
-    refuses "add --signature 'signature-orli'" gae-run "$model" --feed 'input_x1=[1,2,3]' --fetch add_1
+    refuses "add --signature signature-orli" gae-run "$model" --feed 'input_x1=[1,2,3]' --fetch add_1
     refuses "add --feed input_x2=JSON" gae-run "$model" --feed 'input_x1=[1,2,3]'
     refuses "not a SavedModel" gae-run "$MUL_ADD" --tags serve
 }

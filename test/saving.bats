@@ -105,3 +105,38 @@ load unattended
     wait "$STARTED" || true
     train m run --steps $(($(values run global_step) + 2))
 }
+
+@test "saving: a checkpoint without a .meta of its own runs, and keeps its graph through a rename" {
+    graph g && prepared m g "$ROOT/configs/default.json"
+    train m bare --steps 2 --no-meta
+    gae-eval --checkpoint bare --data m.h5 --embeddings expected.npy
+    gae-run bare --data m.h5 --all-edges --fetch embeddings --output run.npy
+    npy_close run.npy expected.npy
+    gae-rename bare renamed/ --add-prefix old/
+    gae-eval --checkpoint renamed --data m.h5 --embeddings renamed.npy
+    cmp renamed.npy expected.npy
+    refuses "is one of the inputs" gae-eval --checkpoint bare --data m.h5 --output bare/model.ckpt-2.json
+}
+
+@test "saving: scores that are named after a checkpoint are not taken for its record" {
+    graph g && prepared m g
+    train m run --steps 2
+    gae-eval --checkpoint run --data m.h5 --output run/model.ckpt-2.json
+    exits 0 train m run --steps 3 && says "resuming from step 2"
+}
+
+@test "saving: a checkpoint or a record of a newer format is not resumed" {
+    graph g && prepared m g
+    train m run --steps 2 && train m bare --steps 2 --no-meta
+    sed -i 's/"format_version":1,/"format_version":9,/' run/model.ckpt-2.meta
+    refuses "'run/model.ckpt-2.meta' has format version 9" train m run --steps 3
+    sed -i 's/^{/{"format_version": 2, /' bare/model.ckpt-2.json
+    refuses "has format version 2" train m bare --steps 3
+}
+
+@test "saving: gae-resave does not replace a checkpoint that TensorFlow wrote" {
+    graph g && prepared m g && train m run --steps 1
+    cp -r "$REFERENCE/small_gae_tf1" theirs
+    refuses "another program wrote" gae-resave run theirs
+    diff -r "$REFERENCE/small_gae_tf1" theirs
+}

@@ -26,4 +26,11 @@ const char *buffer_text(const struct buffer *buffer);
 int buffer_check(const struct buffer *buffer, struct error *err);
 void buffer_release(struct buffer *buffer);
 
+/* buffer_append_shell_word for a hint, as in error_hint(err, "add --scope %s", shell_word(name).text). */
+struct shell_word {
+    char text[ERROR_TEXT_SIZE];
+};
+
+struct shell_word shell_word(const char *text);
+
 #endif

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/staged.h"
 #include "base/text.h"
@@ -18,6 +19,14 @@ json_t *json_parse_text(const char *text, size_t size, const char *origin, struc
     if (!value)
         error_set(err, "JSON is UTF-8 text with double quotes, no comments and no comma after the last item",
                   "'%s' line %d, column %d: %s", origin, problem.line, problem.column, problem.text);
+    return value;
+}
+
+json_t *json_read_file(const char *path, uint64_t limit, struct error *err) {
+    struct buffer text = {0};
+    json_t *value =
+        file_read(path, limit, &text, err) < 0 ? NULL : json_parse_text(buffer_text(&text), text.size, path, err);
+    buffer_release(&text);
     return value;
 }
 
@@ -75,6 +84,19 @@ json_t *json_put(json_t *object, const char *key, json_t *value) {
         return object;
     json_decref(object);
     return NULL;
+}
+
+json_t *json_put_by_name(json_t *object, const char *name, json_t *value) {
+    json_t *key = json_from_bytes(name);
+    object = json_put(object, json_string_value(key), value);
+    json_decref(key);
+    return object;
+}
+
+const json_t *json_at_path(const json_t *value, const char *const path[JSON_DEEPEST_PATH]) {
+    for (size_t depth = 0; depth < JSON_DEEPEST_PATH && path[depth]; depth++)
+        value = json_object_get(value, path[depth]);
+    return value;
 }
 
 json_t *json_from_integers(const int64_t *items, size_t count) {

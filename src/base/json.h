@@ -8,6 +8,8 @@
 
 /* `origin` names the text in errors. A leading byte order mark is skipped; a repeated key is refused. */
 json_t *json_parse_text(const char *text, size_t size, const char *origin, struct error *err);
+/* The same for a file of at most `limit` bytes. */
+json_t *json_read_file(const char *path, uint64_t limit, struct error *err);
 /* Append an indented document and a newline. A NULL `value`, as left by a failed json_pack, is an error. */
 int json_format(const json_t *value, struct buffer *out, struct error *err);
 /* These take over the reference to `value`. */
@@ -20,5 +22,11 @@ json_t *json_from_integers(const int64_t *items, size_t count);
 /* These take over both references and return the container, or NULL if either was NULL or memory ran out. */
 json_t *json_append(json_t *array, json_t *item);
 json_t *json_put(json_t *object, const char *key, json_t *value);
+/* The same for a key of any bytes, as in json_from_bytes. */
+json_t *json_put_by_name(json_t *object, const char *name, json_t *value);
+
+enum { JSON_DEEPEST_PATH = 3 };
+/* What lies under the keys of `path`, of which the last may be NULL; NULL if one is missing. */
+const json_t *json_at_path(const json_t *value, const char *const path[JSON_DEEPEST_PATH]);
 
 #endif

@@ -1,14 +1,16 @@
 #include "base/match.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 
-enum { COMPARED_BYTES = 255, MOST_NEAREST = 8 };
+enum { COMPARED_BYTES = 255, MOST_NEAREST = 8, HINTED_NEAREST = 4 };
 
-size_t match_pattern(const char *pattern, const struct names *names, bool *chosen) {
+static size_t match_pattern(const char *pattern, const struct names *names, bool *chosen) {
     int32_t exact = names_find(names, pattern);
     if (exact >= 0) {
         chosen[exact] = true;
@@ -23,6 +25,36 @@ size_t match_pattern(const char *pattern, const struct names *names, bool *chose
         }
     }
     return matches;
+}
+
+/* TensorFlow prints a variable's name with ":0", which its key lacks. */
+static int match_variable(const char *pattern, const struct names *names, bool *chosen, struct error *err) {
+    if (match_pattern(pattern, names, chosen))
+        return 1;
+    if (!text_ends_with(pattern, ":0"))
+        return 0;
+    char *bare = alloc_format(err, "%.*s", (int)(strlen(pattern) - strlen(":0")), pattern);
+    int found = bare ? match_pattern(bare, names, chosen) > 0 : -1;
+    free(bare);
+    return found;
+}
+
+int match_patterns(const struct cli_list *patterns, const struct names *names, bool *chosen, const char *nothing,
+                   struct error *err) {
+    for (const struct cli_item *item = patterns->items; item < patterns->items + patterns->count; item++) {
+        int found = match_variable(item->value, names, chosen, err);
+        if (found < 0)
+            return -1;
+        if (found)
+            continue;
+        bool is_option = islower((unsigned char)*item->option); /* operands are named in capitals */
+        error_set(err, NULL, "%s%s%s'%s' matches %s", is_option ? "--" : "", is_option ? item->option : "",
+                  is_option ? " " : "", item->value, nothing);
+        match_hint_nearest(item->value, names, err);
+        return error_hint(err,
+                          "a pattern is a whole name, else a part of one, or a shell wildcard such as '*/weights'");
+    }
+    return 0;
 }
 
 static const char *tail_of(const char *text) {
@@ -70,4 +102,13 @@ void match_describe_nearest(const char *wanted, const struct names *names, size_
     }
     for (size_t i = 0; i < kept; i++)
         buffer_printf(out, "%s'%s'", i ? ", " : "", best[i].name);
+}
+
+int match_hint_nearest(const char *wanted, const struct names *names, struct error *err) {
+    struct buffer nearest = {0};
+    match_describe_nearest(wanted, names, HINTED_NEAREST, &nearest);
+    if (nearest.size)
+        error_hint(err, "the nearest names are %s", buffer_text(&nearest));
+    buffer_release(&nearest);
+    return -1;
 }

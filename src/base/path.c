@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -34,6 +35,31 @@ bool path_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
+/* Shorten `path` to its directory, and return the name that it had there. */
+static const char *take_base(char *path) {
+    char *slash = strrchr(path, '/');
+    while (slash > path && (!slash[1] || text_equal(slash, "/."))) {
+        *slash = '\0';
+        slash = strrchr(path, '/');
+    }
+    *slash = '\0';
+    return slash + 1;
+}
+
+static bool spell_from_directory(const char *path, char spelled[PATH_MAX]) {
+    return (size_t)snprintf(spelled, PATH_MAX, "%s/%s", *path == '/' ? "/" : ".", path) < PATH_MAX;
+}
+
+bool path_same_place(const char *a, const char *b) {
+    char first[PATH_MAX], second[PATH_MAX];
+    if (!spell_from_directory(a, first) || !spell_from_directory(b, second))
+        return text_equal(a, b);
+    while (!path_exists(first) && !path_exists(second) && strchr(first, '/') && strchr(second, '/'))
+        if (!text_equal(take_base(first), take_base(second)))
+            return false;
+    return path_same_file(first, second);
+}
+
 int path_refuse_overwriting(const char *output, const char *input, struct error *err) {
     if (!output || !input || !path_same_file(output, input))
         return 0;
@@ -56,6 +82,10 @@ char *path_join(const char *directory, const char *name, struct error *err) {
     if (text_equal(directory, "."))
         return alloc_string(name, err);
     return alloc_format(err, "%s%s%s", directory, text_ends_with(directory, "/") ? "" : "/", name);
+}
+
+int path_remove(const char *path, struct error *err) {
+    return unlink(path) < 0 && errno != ENOENT ? error_system(err, "cannot remove '%s'", path) : 0;
 }
 
 int path_make_directories(const char *path, struct error *err) {

@@ -10,6 +10,8 @@ bool path_is_directory(const char *path);
 bool path_has_file(const char *stem, const char *suffix);
 /* Whether both exist and are one file or directory, by whatever links. */
 bool path_same_file(const char *a, const char *b);
+/* Whether writing one would replace the other, even if neither exists yet. */
+bool path_same_place(const char *a, const char *b);
 /* Fail if writing `output` would replace `input`. Either may be NULL. */
 int path_refuse_overwriting(const char *output, const char *input, struct error *err);
 
@@ -19,6 +21,8 @@ const char *path_base(const char *path);
 char *path_directory(const char *path, struct error *err);
 char *path_join(const char *directory, const char *name, struct error *err);
 
+/* Like rm -f. */
+int path_remove(const char *path, struct error *err);
 /* Like mkdir -p. */
 int path_make_directories(const char *path, struct error *err);
 /* Add the entries of `directory`, without "." and "..", in natural order. */

@@ -1,4 +1,5 @@
-/* Atomic publishing: write beside the target, sync, rename. A reader sees the old result or the new one, whole. */
+/* Atomic publishing: write beside the target, sync, rename. A reader sees the old result or the new one, whole.
+ * The new one has the permissions of the old. */
 #ifndef GAE_BASE_STAGED_H
 #define GAE_BASE_STAGED_H
 
@@ -31,7 +32,8 @@ int staged_update(const char *path, const struct buffer *contents, struct error 
 /* Put the name of a new file or directory on disk. */
 int staged_sync_parent(const char *path, struct error *err);
 
-/* A directory of files that replace their namesakes all at once. Other files in the target stay. */
+/* A directory of files and folders that replace their namesakes: all at once where the target can be swapped, and else
+ * each one whole. Other files in the target stay. */
 struct staged_directory {
     char *path;
     char *temp_path; /* write the new files here */

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -71,6 +72,13 @@ int text_compare_naturally(const char *a, const char *b) {
 
 const char *text_plural(size_t count) {
     return count == 1 ? "" : "s";
+}
+
+int text_print_safely(const char *text) {
+    int printed = 0;
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        printed += printf(*c < ' ' || *c == 0x7F ? "\\x%02x" : "%c", *c);
+    return printed;
 }
 
 bool text_to_integer(const char *text, int64_t *value) {

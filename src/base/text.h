@@ -16,6 +16,8 @@ bool text_is_utf8(const char *bytes, size_t size);
 int text_compare_naturally(const char *a, const char *b);
 /* "" for one, else "s". */
 const char *text_plural(size_t count);
+/* Print to stdout so that control characters cannot drive the terminal or break a line. Returns the bytes printed. */
+int text_print_safely(const char *text);
 
 /* Each takes the whole string, in decimal, or fails. */
 bool text_to_integer(const char *text, int64_t *value);

@@ -27,7 +27,5 @@ int ckpt_import(const struct ckpt_request *request, struct error *err);
 
 /* {"dtype": ..., "shape": [...]} */
 json_t *describe_tensor(const struct stored_tensor *stored);
-/* Like json_put, for a tensor's name, which may be any bytes. */
-json_t *put_by_name(json_t *object, const char *name, json_t *value);
 
 #endif

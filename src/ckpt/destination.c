@@ -1,7 +1,6 @@
 #include "ckpt/destination.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/notice.h"

@@ -61,7 +61,7 @@ static bool announce(struct comparison *c, const char *what, const char *name) {
     if (c->request->json)
         return false;
     printf("%-9s", what);
-    print_name(name);
+    text_print_safely(name);
     return true;
 }
 
@@ -79,7 +79,7 @@ static int compare_values(struct comparison *c, const struct stored_tensor *a, c
     if (a->dtype == DTYPE_STRING || !dtype_size(a->dtype)) {
         if (announce(c, "changed", a->name))
             putchar('\n');
-        c->changed = put_by_name(c->changed, a->name, json_object());
+        c->changed = json_put_by_name(c->changed, a->name, json_object());
         return 0;
     }
     struct change change;
@@ -89,9 +89,9 @@ static int compare_values(struct comparison *c, const struct stored_tensor *a, c
         return 0;
     if (announce(c, "changed", a->name))
         printf("  %zu of %zu elements, by up to %.9g\n", change.elements, shape_count(&a->shape), change.largest);
-    c->changed = put_by_name(c->changed, a->name,
-                             json_pack("{s:I, s:o}", "elements", (json_int_t)change.elements, "largest_change",
-                                       distance_to_json(change.largest)));
+    c->changed = json_put_by_name(c->changed, a->name,
+                                  json_pack("{s:I, s:o}", "elements", (json_int_t)change.elements, "largest_change",
+                                            distance_to_json(change.largest)));
     if (!c->largest_in || change.largest > c->largest) {
         c->largest = change.largest;
         c->largest_in = a->name;
@@ -115,8 +115,8 @@ static int compare(struct comparison *c, const char *name) {
     if (announce(c, shape_equal(&a->shape, &b->shape) ? "retyped" : "reshaped", name))
         printf("  %s %s -> %s %s\n", dtype_name(a->dtype), shape_format(&a->shape).text, dtype_name(b->dtype),
                shape_format(&b->shape).text);
-    c->reshaped =
-        put_by_name(c->reshaped, name, json_pack("{s:o, s:o}", "from", describe_tensor(a), "to", describe_tensor(b)));
+    c->reshaped = json_put_by_name(c->reshaped, name,
+                                   json_pack("{s:o, s:o}", "from", describe_tensor(a), "to", describe_tensor(b)));
     return 0;
 }
 
@@ -128,11 +128,7 @@ static int compare_all(struct comparison *c) {
     if (names_add_all(&names, &c->sides[0].names, c->err) == 0 &&
         names_add_all(&names, &c->sides[1].names, c->err) == 0 &&
         (chosen = alloc_array(names.count, sizeof *chosen, c->err)))
-        rc = 0;
-    for (size_t i = 0; rc == 0 && i < patterns->count; i++)
-        if (!match_pattern(patterns->items[i].value, &names, chosen))
-            rc = error_set(c->err, PATTERN_HELP, "'%s' matches no tensor of either checkpoint",
-                           patterns->items[i].value);
+        rc = match_patterns(patterns, &names, chosen, "no tensor of either checkpoint", c->err);
     for (size_t i = 0; rc == 0 && i < names.count; i++)
         if (chosen[i] || !patterns->count)
             rc = compare(c, names.items[i]);
@@ -152,7 +148,7 @@ static int conclude(const struct comparison *c) {
     printf("%zu of %zu tensors differ", c->differing, c->compared);
     if (c->largest_in) {
         printf("; the largest change is %.9g, in ", c->largest);
-        print_name(c->largest_in);
+        text_print_safely(c->largest_in);
     }
     putchar('\n');
     return 0;

@@ -83,10 +83,8 @@ int import_flat(struct checkpoint_writer *writer, const char *name, const struct
 static int drop_patterns(struct selection *selection, const struct cli_list *patterns, struct error *err) {
     const struct checkpoint *checkpoint = &selection->checkpoint;
     bool *dropped = alloc_array(checkpoint->names.count, sizeof *dropped, err);
-    int rc = dropped ? 0 : -1;
+    int rc = dropped ? select_patterns(checkpoint, patterns, dropped, err) : -1;
     size_t kept = 0;
-    for (size_t i = 0; rc == 0 && i < patterns->count; i++)
-        rc = select_pattern(checkpoint, patterns->items[i].value, dropped, err);
     for (size_t i = 0; rc == 0 && i < selection->count; i++)
         if (!dropped[selection->tensors[i] - checkpoint->tensors])
             selection->tensors[kept++] = selection->tensors[i];

@@ -21,13 +21,6 @@ json_t *describe_tensor(const struct stored_tensor *stored) {
                      json_from_integers(stored->shape.dims, (size_t)stored->shape.rank));
 }
 
-json_t *put_by_name(json_t *object, const char *name, json_t *value) {
-    json_t *key = json_from_bytes(name);
-    object = json_put(object, json_string_value(key), value);
-    json_decref(key);
-    return object;
-}
-
 struct totals {
     uint64_t elements, bytes;
 };
@@ -50,8 +43,8 @@ static int list_as_json(const struct selection *selection, const struct digest_t
     json_t *tensors = json_object();
     for (size_t i = 0; i < selection->count; i++) {
         json_t *entry = describe_tensor(selection->tensors[i]);
-        tensors = put_by_name(tensors, selection->tensors[i]->name,
-                              hashes ? json_put(entry, "sha256", json_string(hashes[i].hex)) : entry);
+        tensors = json_put_by_name(tensors, selection->tensors[i]->name,
+                                   hashes ? json_put(entry, "sha256", json_string(hashes[i].hex)) : entry);
     }
     struct totals totals = add_up(selection);
     return json_print(json_pack("{s:o, s:s, s:o, s:{s:I, s:I, s:I}}", "prefix",
@@ -71,7 +64,7 @@ static void list_as_text(const struct selection *selection, const struct digest_
     }
     for (size_t i = 0; i < selection->count; i++) {
         const struct stored_tensor *stored = selection->tensors[i];
-        int padding = name_width - print_name(stored->name);
+        int padding = name_width - text_print_safely(stored->name);
         printf("%*s  %-*s  %-*s%s\n", MAX(padding, 0), "", dtype_width, dtype_name(stored->dtype),
                hashes ? shape_width + 2 : 0, shape_format(&stored->shape).text, hashes ? hashes[i].hex : "");
     }

@@ -1,5 +1,4 @@
 /* The checkpoint keys in a graph: the second input of every op that saves or restores. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"

@@ -1,6 +1,5 @@
 #include "ckpt/meta_rename.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"

@@ -1,6 +1,5 @@
 #include "ckpt/object_graph.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"

@@ -12,7 +12,7 @@
 #include "ckpt/destination.h"
 #include "ckpt/meta_rename.h"
 #include "ckpt/object_graph.h"
-#include "tfio/locate.h"
+#include "ckpt/shared_graph.h"
 
 struct copy {
     const char *name;
@@ -24,7 +24,7 @@ struct copy {
 /* Leaves `out` empty, and says why, if there is no .meta to write. */
 static int rewrite_meta(const struct renaming *renaming, struct buffer *out, struct error *err) {
     const char *prefix = renaming->source->prefix;
-    char *path = locate_meta(prefix, err);
+    char *path = checkpoint_graph_path(prefix, err);
     if (!path)
         return -1;
     struct meta_graph meta = {0};
@@ -101,16 +101,16 @@ static int report(const struct rename_request *request, const struct renaming *r
     if (request->json) {
         json_t *names = json_object();
         for (size_t i = 0; i < old->count; i++)
-            names = put_by_name(names, old->items[i],
-                                renaming->names[i] ? json_from_bytes(renaming->names[i]) : json_null());
+            names = json_put_by_name(names, old->items[i],
+                                     renaming->names[i] ? json_from_bytes(renaming->names[i]) : json_null());
         return json_print(json_pack("{s:o, s:b, s:o}", "prefix", prefix ? json_from_bytes(prefix) : json_null(), "meta",
                                     has_meta, "names", names),
                           err);
     }
     for (size_t i = 0; request->dry_run && i < old->count; i++) {
-        print_name(old->items[i]);
+        text_print_safely(old->items[i]);
         fputs(renaming->names[i] ? " -> " : " ", stdout);
-        print_name(renaming->names[i] ? renaming->names[i] : "(dropped)");
+        text_print_safely(renaming->names[i] ? renaming->names[i] : "(dropped)");
         putchar('\n');
     }
     if (!request->dry_run && prefix)

@@ -164,17 +164,11 @@ static int use_rule(struct planner *p, struct cli_item given, const char **resul
     return rc;
 }
 
-static int mark_patterns(const struct planner *p, const struct cli_list *patterns, bool *marks) {
-    for (size_t i = 0; i < patterns->count; i++)
-        if (select_pattern(p->renaming->source, patterns->items[i].value, marks, p->err) < 0)
-            return error_wrap(p->err, "--%s", patterns->items[i].option);
-    return 0;
-}
-
 static int choose_kept(struct planner *p, const struct rename_rules *rules) {
     const struct checkpoint *source = p->renaming->source;
     bool *only = arena_array(&p->renaming->storage, 2 * p->count, sizeof *only, p->err);
-    if (!only || mark_patterns(p, &rules->only, only) < 0 || mark_patterns(p, &rules->drop, only + p->count) < 0)
+    if (!only || select_patterns(source, &rules->only, only, p->err) < 0 ||
+        select_patterns(source, &rules->drop, only + p->count, p->err) < 0)
         return -1;
     const bool *drop = only + p->count;
     size_t optimizers = 0, kept = 0;

@@ -12,14 +12,12 @@ struct selection {
     size_t count;
 };
 
-/* Mark the tensors that `pattern` matches. That it matches none is an error, which shows the nearest names. */
-int select_pattern(const struct checkpoint *checkpoint, const char *pattern, bool *chosen, struct error *err);
+/* match_patterns on a checkpoint's tensors. */
+int select_patterns(const struct checkpoint *checkpoint, const struct cli_list *patterns, bool *chosen,
+                    struct error *err);
 /* Open `given` and choose the tensors that any of `patterns` matches; all if there is none. Close it after a failure
  * too. */
 int selection_open(struct selection *selection, const char *given, const struct cli_list *patterns, struct error *err);
 void selection_close(struct selection *selection);
-
-/* Print a name so that control characters cannot drive the terminal or break a line. Returns the bytes printed. */
-int print_name(const char *name);
 
 #endif

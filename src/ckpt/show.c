@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -87,7 +86,7 @@ static int print_statistics(struct checkpoint *checkpoint, const struct stored_t
 
 static int print_tensor(const struct ckpt_request *request, struct checkpoint *checkpoint,
                         const struct stored_tensor *stored, struct error *err) {
-    if ((request->json ? print_json_text(stored->name, err) : print_name(stored->name)) < 0)
+    if ((request->json ? print_json_text(stored->name, err) : text_print_safely(stored->name)) < 0)
         return -1;
     printf(request->json ? ": {\"dtype\": \"%s\", \"shape\": %s" : "  %s  %s", dtype_name(stored->dtype),
            shape_format(&stored->shape).text);

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -19,7 +18,7 @@ static const struct {
 };
 
 static const struct score {
-    const char *key, *title, *path[3];
+    const char *key, *title, *path[JSON_DEEPEST_PATH];
 } SCORES[] = {
     {"test_auc", "test AUC", {"link_prediction", "test", "auc"}},
     {"test_ap", "test AP", {"link_prediction", "test", "ap"}},
@@ -36,22 +35,17 @@ struct run_metrics {
 };
 
 static json_t *read_metrics(const char *run, const char *file, struct error *err) {
-    struct buffer text = {0};
     char *path = path_join(run, file, err);
-    json_t *metrics = path && file_read(path, LARGEST_METRICS, &text, err) == 0
-                          ? json_parse_text(buffer_text(&text), text.size, path, err)
-                          : NULL;
+    json_t *metrics = path ? json_read_file(path, LARGEST_METRICS, err) : NULL;
     if (!metrics)
         error_hint(err, "'make compare' writes these files; the same command completes them");
-    buffer_release(&text);
     free(path);
     return metrics;
 }
 
 static double score_of(const json_t *metrics, const struct score *score) {
-    for (size_t i = 0; i < COUNT_OF(score->path) && score->path[i]; i++)
-        metrics = json_object_get(metrics, score->path[i]);
-    return json_is_number(metrics) ? json_number_value(metrics) : NAN;
+    const json_t *value = json_at_path(metrics, score->path);
+    return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 /* With the sample standard deviation, which one value has not. */

@@ -1,7 +1,6 @@
 #include "eval/embedder.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/memory.h"

@@ -73,16 +73,12 @@ static int read_log(struct history *history, const char *path, struct error *err
 }
 
 static int read_restored(struct history *history, const char *path, struct error *err) {
-    struct buffer text = {0};
-    json_t *report = file_read(path, LARGEST_RESTORE_REPORT, &text, err) < 0
-                         ? NULL
-                         : json_parse_text(buffer_text(&text), text.size, path, err);
+    json_t *report = json_read_file(path, LARGEST_RESTORE_REPORT, err);
     bool is_report = json_is_array(json_object_get(report, "restored"));
     if (report && !is_report)
         error_set(err, "give --restored the restore.json that gae-train wrote", "'%s' has no list \"restored\"", path);
     history->restored = is_report ? json_incref(report) : NULL;
     json_decref(report);
-    buffer_release(&text);
     return is_report ? 0 : -1;
 }
 

@@ -1,6 +1,4 @@
-#include <stdlib.h>
 
-#include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "dataset/dataset_file.h"
@@ -36,7 +34,7 @@ static int check_output_names(const struct evaluate_request *request, struct err
         /* The same embeddings may be asked for twice: by the pipeline, and by its user. */
         bool of_nodes = i >= first_embeddings && i < first_embeddings + request->embeddings.count;
         for (size_t j = 0; paths[i] && j < (of_nodes ? first_embeddings : i); j++)
-            if (paths[j] && (text_equal(paths[i], paths[j]) || path_same_file(paths[i], paths[j])))
+            if (paths[j] && path_same_place(paths[i], paths[j]))
                 return error_set(err, "give each output a file of its own", "'%s' is named for two outputs", paths[i]);
     }
     return 0;
@@ -63,25 +61,13 @@ int evaluate_check(const struct evaluate_request *request, struct error *err) {
     return check_output_names(request, err);
 }
 
-static int refuse_checkpoint(const char *output, const struct source *source, struct error *err) {
-    const struct checkpoint *checkpoint = &source->checkpoint;
-    char *index = alloc_format(err, "%s.index", checkpoint->prefix);
-    int rc = !index || path_refuse_overwriting(output, index, err) < 0
-                 ? -1
-                 : path_refuse_overwriting(output, source->meta.origin, err);
-    for (size_t i = 0; rc == 0 && i < checkpoint->shard_paths.count; i++)
-        rc = path_refuse_overwriting(output, checkpoint->shard_paths.items[i], err);
-    free(index);
-    return rc;
-}
-
 static int refuse_inputs(const struct evaluation *e) {
     const struct evaluate_request *request = e->request;
     const char *inputs[] = {request->data, request->pairs, e->history.log_path, e->history.restored_path};
     const char *outputs[MOST_OUTPUTS];
     for (size_t i = 0, count = list_outputs(request, outputs); i < count; i++) {
-        if (refuse_checkpoint(outputs[i], &e->embedder.source, e->err) < 0 ||
-            (request->source && refuse_checkpoint(outputs[i], &e->source.source, e->err) < 0))
+        if (source_refuse_overwriting(&e->embedder.source, outputs[i], e->err) < 0 ||
+            (request->source && source_refuse_overwriting(&e->source.source, outputs[i], e->err) < 0))
             return -1;
         for (size_t j = 0; j < COUNT_OF(inputs); j++)
             if (path_refuse_overwriting(outputs[i], inputs[j], e->err) < 0)

@@ -73,7 +73,7 @@ static const char *const TITLES[][2] = {
 
 /* In order of preference. */
 static const struct {
-    const char *title, *path[3];
+    const char *title, *path[JSON_DEEPEST_PATH];
 } HEADLINES[] = {
     {"Link AUC, test", {"link_prediction", "test", "auc"}},
     {"Link AP, test", {"link_prediction", "test", "ap"}},
@@ -127,9 +127,7 @@ static void render_header(const struct report *report, struct buffer *page) {
 static void render_headlines(const json_t *metrics, struct buffer *page) {
     buffer_append_string(page, "<dl class=\"headlines\">\n");
     for (size_t i = 0, shown = 0; i < COUNT_OF(HEADLINES) && shown < MOST_HEADLINES; i++) {
-        const json_t *value = metrics;
-        for (size_t depth = 0; depth < COUNT_OF(HEADLINES[i].path) && HEADLINES[i].path[depth]; depth++)
-            value = json_object_get(value, HEADLINES[i].path[depth]);
+        const json_t *value = json_at_path(metrics, HEADLINES[i].path);
         if (value)
             buffer_printf(page, "<div><dt>%s</dt><dd>%.3f</dd></div>\n", HEADLINES[i].title, json_number_value(value));
         shown += value != NULL;

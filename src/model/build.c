@@ -1,7 +1,6 @@
 #include "model/build.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/notice.h"
 #include "base/path.h"
@@ -15,7 +14,7 @@ static int read_like(const struct build_request *request, struct config *config,
     struct model model = {0};
     int rc = -1;
     if (source_open(&source, request->like, err) == 0 &&
-        path_refuse_overwriting(request->output, source.meta.origin, err) == 0 &&
+        source_refuse_overwriting(&source, request->output, err) == 0 &&
         model_like(&source, request->scope, &model, err) == 0)
         rc = model_weight_keys(&model, keys, err);
     *config = model.description.config;

@@ -1,17 +1,11 @@
 #include "model/config.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/file.h"
-#include "base/match.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/text.h"
 #include "graph/ops/fused.h"
+#include "model/config_file.h"
 #include "model/optimizer.h"
-
-enum { LARGEST_CONFIG = 1 << 20 };
 
 enum key_kind { KEY_CHOICE, KEY_INTEGER, KEY_REAL, KEY_BOOL, KEY_WIDTHS };
 
@@ -178,31 +172,27 @@ static bool read_value(const struct key *key, const json_t *value, void *field) 
     }
 }
 
-static int unknown_key(const char *origin, const char *name, struct error *err) {
+static int read_key(const char *name, const json_t *value, struct config *config, struct error *err) {
     const char *known[COUNT_OF(KEYS)];
-    struct buffer nearest = {0};
-    for (size_t i = 0; i < COUNT_OF(KEYS); i++)
-        known[i] = KEYS[i].name;
-    match_describe_nearest(name, &(struct names){.items = known, .count = COUNT_OF(KEYS)}, 1, &nearest);
-    error_set(err, NULL, "'%s': unknown key '%s'", origin, name);
-    error_hint(err, "the nearest known key is %s; docs/configs.md lists them all", buffer_text(&nearest));
-    buffer_release(&nearest);
-    return -1;
+    for (const struct key *key = KEYS; key < KEYS + COUNT_OF(KEYS); key++) {
+        if (text_equal(key->name, name))
+            return read_value(key, value, (char *)config + key->offset)
+                       ? 0
+                       : config_bad_value(name, value, key->expected, err);
+        known[key - KEYS] = key->name;
+    }
+    return text_equal(name, "description") ? 0
+                                           : config_unknown_key(name, known, COUNT_OF(KEYS), "docs/configs.md", err);
 }
 
-static int read_key(const char *origin, const char *name, const json_t *value, struct config *config,
-                    struct error *err) {
-    for (const struct key *key = KEYS; key < KEYS + COUNT_OF(KEYS); key++) {
-        if (!text_equal(key->name, name))
-            continue;
-        if (read_value(key, value, (char *)config + key->offset))
-            return 0;
-        char *shown = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-        error_set(err, NULL, "'%s': key '%s' has the bad value %.80s", origin, name, shown ? shown : "");
-        free(shown);
-        return error_hint(err, "it must be %s", key->expected);
+static int read_keys(json_t *object, const char *origin, struct config *config, struct error *err) {
+    const char *name;
+    json_t *value;
+    json_object_foreach (object, name, value) {
+        if (read_key(name, value, config, err) < 0)
+            return error_wrap(err, "'%s'", origin);
     }
-    return text_equal(name, "description") ? 0 : unknown_key(origin, name, err);
+    return 0;
 }
 
 static int check_together(const struct config *config, const char *origin, struct error *err) {
@@ -233,45 +223,28 @@ int config_from_json(json_t *object, const char *origin, struct config *config, 
     *config = config_defaults();
     if (!json_is_object(object))
         return error_set(err, "start from a copy of configs/gae.json", "'%s' is not a JSON object", origin);
-    const char *name;
-    json_t *value;
-    json_object_foreach (object, name, value) {
-        if (read_key(origin, name, value, config, err) < 0)
-            return -1;
-    }
+    if (read_keys(object, origin, config, err) < 0)
+        return -1;
     if (propagates(config) && !json_object_get(object, "hidden"))
         config->hidden.count = 0;
     return check_together(config, origin, err);
 }
 
-static int change_key(struct config *config, const struct cli_item *setting, struct error *err) {
-    const char *equals = strchr(setting->value, '=');
-    if (!equals)
-        return error_set(err, "write KEY=VALUE, such as learning_rate=0.001", "--%s '%s' has no value", setting->option,
-                         setting->value);
-    char *name = alloc_format(err, "%.*s", (int)(equals - setting->value), setting->value);
-    json_t *value = json_loads(equals + 1, JSON_DECODE_ANY, NULL);
-    value = value ? value : json_from_bytes(equals + 1);
-    int rc = name && value ? read_key("--set", name, value, config, err) : error_out_of_memory(err);
-    json_decref(value);
-    free(name);
-    return rc;
-}
-
 int config_change(struct config *config, const struct cli_list *settings, struct error *err) {
-    for (size_t i = 0; i < settings->count; i++)
-        if (change_key(config, &settings->items[i], err) < 0)
-            return -1;
-    return check_together(config, "--set", err);
+    json_t *changes = json_object();
+    int rc = changes ? 0 : error_out_of_memory(err);
+    for (size_t i = 0; rc == 0 && i < settings->count; i++)
+        rc = config_file_set(changes, settings->items[i].value, err);
+    if (rc == 0)
+        rc = read_keys(changes, "--set", config, err);
+    json_decref(changes);
+    return rc < 0 ? -1 : check_together(config, "--set", err);
 }
 
 int config_read(const char *path, struct config *config, struct error *err) {
-    struct buffer text = {0};
-    json_t *object =
-        file_read(path, LARGEST_CONFIG, &text, err) < 0 ? NULL : json_parse_text(text.data, text.size, path, err);
+    json_t *object = config_file_read(path, err);
     int rc = object ? config_from_json(object, path, config, err) : -1;
     json_decref(object);
-    buffer_release(&text);
     return rc;
 }
 

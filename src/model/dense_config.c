@@ -1,14 +1,10 @@
 #include "model/dense_config.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/file.h"
-#include "base/match.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/config_file.h"
 
-enum { LARGEST_CONFIG = 1 << 20, WIDEST = 1 << 24 };
+enum { WIDEST = 1 << 24 };
 
 static const char *const ACTIVATIONS[] = {"linear", "relu",     "tanh",       "sigmoid", "elu",
                                           "selu",   "softplus", "leaky_relu", NULL};
@@ -23,32 +19,18 @@ struct reader {
 };
 
 static void refuse(struct reader *r, const char *key, const char *expected) {
-    const json_t *value = json_object_get(r->object, key);
-    char *shown = r->failed || !value ? NULL : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    if (!r->failed) {
-        error_set(r->err, NULL, value ? "key '%s' has the bad value %.80s" : "key '%s' is missing%s", key,
-                  shown ? shown : "");
-        error_hint(r->err, "it must be %s", expected);
-    }
-    r->failed = true;
-    free(shown);
+    r->failed = r->failed || config_bad_value(key, json_object_get(r->object, key), expected, r->err) < 0;
 }
 
 static void check_keys(struct reader *r, const char *const *known, size_t count) {
-    const struct names listed = {.items = (const char **)known, .count = count};
     const char *key;
     json_t *value;
     json_object_foreach (r->object, key, value) {
         size_t at = 0;
         while (at < count && !text_equal(known[at], key))
             at++;
-        if (at < count || r->failed)
-            continue;
-        struct buffer nearest = {0};
-        match_describe_nearest(key, &listed, 1, &nearest);
-        r->failed = error_set(r->err, NULL, "unknown key '%s'", key) < 0;
-        error_hint(r->err, "the nearest known key is %s; docs/running.md lists them all", buffer_text(&nearest));
-        buffer_release(&nearest);
+        if (at == count && !r->failed)
+            r->failed = config_unknown_key(key, known, count, "docs/running.md", r->err) < 0;
     }
 }
 
@@ -162,30 +144,13 @@ static int read_network(struct dense_config *config, struct error *err) {
     return r.failed ? -1 : 0;
 }
 
-static int apply_setting(json_t *document, const char *setting, struct error *err) {
-    const char *equals = strchr(setting, '=');
-    if (!equals)
-        return error_set(err, "write KEY=VALUE, as in 'layers=[32, 1]'", "--set '%s' has no value", setting);
-    char *key = alloc_format(err, "%.*s", (int)(equals - setting), setting);
-    json_t *value = key ? json_loads(equals + 1, JSON_DECODE_ANY, NULL) : NULL;
-    int rc = !key ? -1
-             : json_object_set_new_nocheck(document, key, value ? value : json_from_bytes(equals + 1)) < 0
-                 ? error_out_of_memory(err)
-                 : 0;
-    free(key);
-    return rc;
-}
-
 int dense_config_read(const char *path, const struct cli_list *settings, struct dense_config *config,
                       struct error *err) {
-    struct buffer text = {0};
-    *config = (struct dense_config){
-        file_read(path, LARGEST_CONFIG, &text, err) < 0 ? NULL : json_parse_text(text.data, text.size, path, err)};
-    buffer_release(&text);
+    *config = (struct dense_config){config_file_read(path, err)};
     if (!json_object_get(config->document, "network"))
         return config->document ? 0 : -1;
     for (size_t i = 0; i < settings->count; i++)
-        if (apply_setting(config->document, settings->items[i].value, err) < 0)
+        if (config_file_set(config->document, settings->items[i].value, err) < 0)
             return -1;
     return read_network(config, err) < 0 ? error_wrap(err, "'%s'%s", path, settings->count ? " with --set" : "") : 1;
 }

@@ -32,6 +32,14 @@ int collection_set_json(struct meta_graph *meta, const char *key, json_t *value,
     return rc;
 }
 
+int format_refuse_newer(const json_t *document, int known, const char *origin, struct error *err) {
+    json_int_t version = json_integer_value(json_object_get(document, "format_version"));
+    if (version <= known)
+        return 0;
+    return error_set(err, "upgrade these tools", "'%s' has format version %lld, but this program reads up to %d",
+                     origin, version, known);
+}
+
 bool description_present(const struct meta_graph *meta) {
     return meta_graph_blobs(meta, MODEL_COLLECTION) || meta_graph_blobs(meta, ROLES_COLLECTION);
 }
@@ -75,12 +83,11 @@ static int read_preprocessing(const struct meta_graph *meta, const json_t *objec
 
 static int read_document(const struct meta_graph *meta, json_t *document, struct description *description,
                          struct error *err) {
-    json_int_t version = json_integer_value(json_object_get(document, "format_version")), width, seed;
+    json_int_t width, seed;
     json_t *config;
     const char *kind;
-    if (version > FORMAT_VERSION)
-        return error_set(err, "upgrade these tools", "'%s' has format version %lld, but this program reads up to %d",
-                         meta->origin, version, FORMAT_VERSION);
+    if (format_refuse_newer(document, FORMAT_VERSION, meta->origin, err) < 0)
+        return -1;
     if (json_unpack(document, "{s:o, s:{s:s, s:I}, s:{s:I, s:F, s:F}}", "config", &config, "features", "kind", &kind,
                     "width", &width, "split", "seed", &seed, "val", &description->split.val, "test",
                     &description->split.test) < 0 ||

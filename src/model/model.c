@@ -177,20 +177,22 @@ int model_read_tensor(struct checkpoint *checkpoint, const struct stored_tensor 
     return rc;
 }
 
+int model_read_variable(const struct model *model, const struct model_variable *variable, struct checkpoint *checkpoint,
+                        struct tensor *value, struct error *err) {
+    const struct stored_tensor *stored = checkpoint_find(checkpoint, variable->key);
+    if (stored && shape_equal(&stored->shape, &variable->shape))
+        return model_read_tensor(checkpoint, stored, variable->dtype, value, err);
+    return error_set(err,
+                     "the .meta file and the checkpoint do not belong together; 'gae-ckpt list' shows its contents",
+                     "'%s' has no tensor '%s' of shape %s, which '%s' needs", checkpoint->prefix, variable->key,
+                     shape_format(&variable->shape).text, model->meta.origin);
+}
+
 int model_load(const struct model *model, struct checkpoint *checkpoint, bool weights_only, struct session *session,
                struct error *err) {
-    for (size_t i = 0; i < model->variable_count; i++) {
-        const struct model_variable *variable = &model->variables[i];
-        const struct stored_tensor *stored = checkpoint_find(checkpoint, variable->key);
-        if (weights_only && variable->kind != VARIABLE_WEIGHT)
-            continue;
-        if (!stored || !shape_equal(&stored->shape, &variable->shape))
-            return error_set(
-                err, "the .meta file and the checkpoint do not belong together; 'gae-ckpt list' shows its contents",
-                "'%s' has no tensor '%s' of shape %s, which '%s' needs", checkpoint->prefix, variable->key,
-                shape_format(&variable->shape).text, model->meta.origin);
-        if (model_read_tensor(checkpoint, stored, variable->dtype, &session->variables[variable->node], err) < 0)
+    for (const struct model_variable *v = model->variables; v < model->variables + model->variable_count; v++)
+        if ((!weights_only || v->kind == VARIABLE_WEIGHT) &&
+            model_read_variable(model, v, checkpoint, &session->variables[v->node], err) < 0)
             return -1;
-    }
     return 0;
 }

@@ -40,7 +40,10 @@ void model_release(struct model *model);
 int model_blame(const struct model *model, struct error *err);
 /* Run every variable's initializer. */
 int model_initialise(const struct model *model, struct session *session, struct error *err);
-/* Set variables from a checkpoint of this very model. */
+/* Read one variable's value from a checkpoint of this very model. */
+int model_read_variable(const struct model *model, const struct model_variable *variable, struct checkpoint *checkpoint,
+                        struct tensor *value, struct error *err);
+/* The same for all, into the session. */
 int model_load(const struct model *model, struct checkpoint *checkpoint, bool weights_only, struct session *session,
                struct error *err);
 /* Run a plan whose first fetch is the embeddings, and return them: float32, with a row for each node. */

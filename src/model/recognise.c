@@ -70,9 +70,12 @@ static int report_scopes(const struct checkpoint *checkpoint, const struct names
                   buffer_text(&list));
     else
         error_set(err, NULL, "'%s' holds several models, in the scopes %s", checkpoint->prefix, buffer_text(&list));
-    if (scopes->count)
-        error_hint(err, "choose one with --scope %s (make finetune: BUILD_FLAGS='--scope %s'; make embed: EVAL_FLAGS)",
-                   scopes->items[0], scopes->items[0]);
+    buffer_truncate(&list, 0);
+    if (scopes->count) {
+        buffer_printf(&list, "--scope %s", shell_word(scopes->items[0]).text);
+        error_hint(err, "choose one with %s (make finetune: BUILD_FLAGS=%s; make embed: EVAL_FLAGS)",
+                   buffer_text(&list), shell_word(buffer_text(&list)).text);
+    }
     buffer_release(&list);
     return -1;
 }

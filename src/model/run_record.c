@@ -1,18 +1,18 @@
 #include "model/run_record.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/staged.h"
 #include "kernels/cpu.h"
 #include "model/description.h"
 #include "tfio/wire.h"
 
+/* A record without the key "format_version" has this one. */
+enum { FORMAT_VERSION = 1 };
 #define LAYOUT "{s:I, s:I, s:s, s:s, s:s, s:s, s:b, s:I, s:o, s:I, s:o, s:o}"
 
 bool run_record_present(const struct meta_graph *meta) {
@@ -58,6 +58,8 @@ static bool read_fields(json_t *document, struct run_record *record) {
 }
 
 int run_record_from_json(json_t *document, const char *origin, struct run_record *record, struct error *err) {
+    if (format_refuse_newer(document, FORMAT_VERSION, origin, err) < 0)
+        return -1;
     if (!read_fields(document, record))
         return error_set(err, DAMAGE_HINT, "'%s' is corrupt: its record of the run is incomplete", origin);
     return 0;
@@ -97,12 +99,8 @@ bool run_record_finished_at(const struct run_record *record, int64_t step) {
 }
 
 json_t *record_file_read(const char *prefix, struct error *err) {
-    struct buffer text = {0};
     char *path = alloc_format(err, "%s" RECORD_SUFFIX, prefix);
-    json_t *record = path && file_read(path, INT32_MAX, &text, err) == 0
-                         ? json_parse_text(buffer_text(&text), text.size, path, err)
-                         : NULL;
-    buffer_release(&text);
+    json_t *record = path ? json_read_file(path, INT32_MAX, err) : NULL;
     free(path);
     return record;
 }
@@ -121,7 +119,7 @@ int record_file_write(const char *prefix, const json_t *record, struct error *er
 
 int record_file_remove(const char *prefix, struct error *err) {
     char *path = alloc_format(err, "%s" RECORD_SUFFIX, prefix);
-    int rc = !path ? -1 : unlink(path) < 0 && errno != ENOENT ? error_system(err, "cannot remove '%s'", path) : 0;
+    int rc = path ? path_remove(path, err) : -1;
     free(path);
     return rc;
 }

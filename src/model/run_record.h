@@ -5,12 +5,10 @@
 
 #include "base/digest.h"
 #include "base/json.h"
+#include "ckpt/shared_graph.h"
 #include "tfio/meta_graph.h"
 
 #define RUN_COLLECTION "gae/run"
-#define RECORD_SUFFIX ".json"
-/* The graph of all the checkpoints in its directory that have such a file. */
-#define SHARED_GRAPH_NAME "meta_graph.pb"
 
 enum { KEPT_CHECKPOINTS = 5, NO_STEP = -1 };
 

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "tfio/live.h"
 #include "tfio/locate.h"
+#include "tfio/state_file.h"
 
 static int read_meta(struct source *source, const char *path, struct error *err) {
     if (meta_graph_read(&source->meta, path, err) < 0)
@@ -16,30 +18,20 @@ static int read_meta(struct source *source, const char *path, struct error *err)
     return source->has_record ? run_record_read(&source->meta, &source->record, err) : 0;
 }
 
-/* A checkpoint of a run that writes no .meta files has its record beside it, and shares its directory's graph. */
-static int read_shared_graph(struct source *source, struct error *err) {
+static int read_record_file(struct source *source, struct error *err) {
     const char *prefix = source->checkpoint.prefix;
-    char *directory = path_directory(prefix, err);
-    char *path = directory ? path_join(directory, SHARED_GRAPH_NAME, err) : NULL;
-    int rc = !path ? -1 : path_exists(path) ? read_meta(source, path, err) : 0;
-    free(directory);
-    free(path);
-    if (rc < 0 || !source->is_ours)
-        return rc;
     json_t *document = record_file_read(prefix, err);
     source->has_record = json_object_get(document, "model") != NULL; /* gae-run's has another layout */
-    rc = !document ? -1 : source->has_record ? run_record_from_json(document, prefix, &source->record, err) : 0;
+    int rc = !document ? -1 : source->has_record ? run_record_from_json(document, prefix, &source->record, err) : 0;
     json_decref(document);
     return rc;
 }
 
 static int read_graph(struct source *source, struct error *err) {
-    const char *prefix = source->checkpoint.prefix;
-    char *path = locate_meta(prefix, err);
-    int rc = !path                                  ? -1
-             : path_exists(path)                    ? read_meta(source, path, err)
-             : path_has_file(prefix, RECORD_SUFFIX) ? read_shared_graph(source, err)
-                                                    : 0;
+    char *path = checkpoint_graph_path(source->checkpoint.prefix, err);
+    int rc = !path ? -1 : path_exists(path) ? read_meta(source, path, err) : 0;
+    if (rc == 0 && source->is_ours && text_equal(path_base(path), SHARED_GRAPH_NAME))
+        rc = read_record_file(source, err);
     free(path);
     return rc;
 }
@@ -58,6 +50,28 @@ int source_open(struct source *source, const char *given, struct error *err) {
 
 bool source_may_have_seen(const struct source *source, const struct split_rule *split) {
     return !source->has_record || source->record.other_splits || !split_rules_equal(&source->description.split, split);
+}
+
+int source_refuse_overwriting(const struct source *source, const char *output, struct error *err) {
+    const struct checkpoint *checkpoint = &source->checkpoint;
+    const char *prefix = checkpoint->prefix;
+    struct arena arena = {0};
+    if (!output)
+        return 0;
+    const char *index = arena_format(&arena, err, "%s.index", prefix);
+    const char *meta = arena_format(&arena, err, "%.*s.meta", (int)locate_stem_length(prefix), prefix);
+    const char *record = arena_format(&arena, err, "%s" RECORD_SUFFIX, prefix);
+    const char *state = arena_format(&arena, err, "%.*s" STATE_FILE_NAME, (int)(path_base(prefix) - prefix), prefix);
+    const char *parts[] = {index, meta, state, source->meta.origin};
+    int rc = index && meta && record && state ? 0 : -1;
+    for (size_t i = 0; rc == 0 && i < COUNT_OF(parts); i++)
+        rc = path_refuse_overwriting(output, parts[i], err);
+    for (size_t i = 0; rc == 0 && i < checkpoint->shard_paths.count; i++)
+        rc = path_refuse_overwriting(output, checkpoint->shard_paths.items[i], err);
+    if (rc == 0 && source->is_ours && !path_has_file(prefix, ".meta"))
+        rc = path_refuse_overwriting(output, record, err);
+    arena_release(&arena);
+    return rc;
 }
 
 void source_close(struct source *source) {

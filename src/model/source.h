@@ -20,6 +20,8 @@ struct source {
 int source_open(struct source *source, const char *given, struct error *err);
 /* Whether edges that `split` holds out may have been training edges of these weights. */
 bool source_may_have_seen(const struct source *source, const struct split_rule *split);
+/* Fail if writing `output`, which may be NULL, would replace one of its files. */
+int source_refuse_overwriting(const struct source *source, const char *output, struct error *err);
 void source_close(struct source *source);
 
 #endif

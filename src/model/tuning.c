@@ -43,16 +43,8 @@ static bool has_feeds(const struct model *model) {
 static int choose_frozen(const struct cli_list *patterns, const struct names *weights, uint32_t *frozen,
                          struct error *err) {
     bool chosen[MOST_WEIGHTS] = {0};
-    for (size_t i = 0; i < patterns->count; i++) {
-        if (match_pattern(patterns->items[i].value, weights, chosen))
-            continue;
-        struct buffer nearest = {0};
-        match_describe_nearest(patterns->items[i].value, weights, 4, &nearest);
-        error_set(err, NULL, "--freeze '%s' matches none of the model's weights", patterns->items[i].value);
-        error_hint(err, "the nearest are %s", buffer_text(&nearest));
-        buffer_release(&nearest);
-        return error_hint(err, PATTERN_HELP);
-    }
+    if (match_patterns(patterns, weights, chosen, "none of the model's weights", err) < 0)
+        return -1;
     for (size_t i = 0; i < weights->count; i++)
         *frozen |= (uint32_t)chosen[i] << i;
     if (*frozen + 1 != (uint32_t)1 << weights->count)

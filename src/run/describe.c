@@ -25,13 +25,6 @@ static json_t *tensor_to_json(const struct imported *model, struct port port) {
     return json_pack("{s:s?, s:o}", "dtype", dtype ? dtype_name(dtype) : NULL, "shape", shape_to_json(&shape));
 }
 
-static json_t *put_named(json_t *object, const char *name, json_t *value) {
-    json_t *key = json_from_bytes(name);
-    object = json_put(object, key ? json_string_value(key) : NULL, value);
-    json_decref(key);
-    return object;
-}
-
 static json_t *list_inputs(const struct imported *model) {
     const Tf__Saver *saver = model->meta.message->saver;
     json_t *inputs = json_object();
@@ -42,7 +35,7 @@ static json_t *list_inputs(const struct imported *model) {
             saver && imported_dtype(model, (struct port){(int32_t)n}) == DTYPE_STRING &&
             (text_starts_with(node->name, "save") || text_starts_with(saver->filename_tensor, node->name));
         if ((has_default || (node->op && node->op->role == OP_PLACEHOLDER)) && !names_file)
-            inputs = put_named(
+            inputs = json_put_by_name(
                 inputs, node->name,
                 json_put(tensor_to_json(model, (struct port){(int32_t)n}), "has_default", json_boolean(has_default)));
     }
@@ -55,7 +48,7 @@ static json_t *list_aliases(const struct imported *model, const struct aliased *
         struct error unknown;
         struct port port;
         bool found = graph_find_port(&model->graph, aliases[i].tensor, &port, &unknown) == 0;
-        listed = put_named(
+        listed = json_put_by_name(
             listed, aliases[i].alias,
             json_put(found ? tensor_to_json(model, port) : json_object(), "name", json_from_bytes(aliases[i].tensor)));
     }
@@ -66,10 +59,10 @@ static json_t *list_signatures(const struct imported *model) {
     json_t *listed = json_object();
     for (size_t i = 0; i < model->serving.signature_count; i++) {
         const struct signature *s = &model->serving.signatures[i];
-        listed = put_named(listed, s->name,
-                           json_pack("{s:o, s:o, s:o}", "method_name", json_from_bytes(s->method), "inputs",
-                                     list_aliases(model, s->inputs, s->input_count), "outputs",
-                                     list_aliases(model, s->outputs, s->output_count)));
+        listed = json_put_by_name(listed, s->name,
+                                  json_pack("{s:o, s:o, s:o}", "method_name", json_from_bytes(s->method), "inputs",
+                                            list_aliases(model, s->inputs, s->input_count), "outputs",
+                                            list_aliases(model, s->outputs, s->output_count)));
     }
     return listed;
 }
@@ -82,7 +75,7 @@ static json_t *list_variables(const struct imported *model) {
         entry = json_put(entry, "trainable", json_boolean(v->trainable));
         entry = json_put(entry, "in_checkpoint",
                          json_boolean(model->checkpoint.prefix && checkpoint_find(&model->checkpoint, v->key)));
-        listed = put_named(listed, v->name, entry);
+        listed = json_put_by_name(listed, v->name, entry);
     }
     return listed;
 }
@@ -149,7 +142,7 @@ static int add_op_counts(const struct graph *top, json_t **description, struct e
     rc = rc < 0 ? -1 : names_add_sorted(&sorted, &seen, err);
     for (size_t i = 0; rc == 0 && tally && i < sorted.count; i++) {
         const char *name = sorted.items[i];
-        counts = put_named(counts, name, json_integer((json_int_t)tally[names_find(&seen, name)]));
+        counts = json_put_by_name(counts, name, json_integer((json_int_t)tally[names_find(&seen, name)]));
         if (!op_is_supported(op_find(name)) && !graph_find_function(top, name) && !text_is_one_of(name, SAVER_OPS))
             lacking = json_append(lacking, json_from_bytes(name));
     }
@@ -163,16 +156,8 @@ static int add_op_counts(const struct graph *top, json_t **description, struct e
 static json_t *list_nodes(const struct graph *graph) {
     json_t *listed = json_object();
     for (size_t n = 0; n < graph->names.count; n++)
-        listed = put_named(listed, graph->nodes[n].name, json_from_bytes(graph->nodes[n].op_name));
+        listed = json_put_by_name(listed, graph->nodes[n].name, json_from_bytes(graph->nodes[n].op_name));
     return listed;
-}
-
-/* Control characters could drive the terminal. */
-static int print_plain(const char *text) {
-    int width = 0;
-    for (; text && text[width]; width++)
-        putchar((unsigned char)text[width] < ' ' || text[width] == 0x7F ? '?' : text[width]);
-    return width;
 }
 
 static const char *text_at(const json_t *object, const char *key) {
@@ -182,7 +167,8 @@ static const char *text_at(const json_t *object, const char *key) {
 static void print_facts(const char *name, const json_t *facts) {
     const json_t *shape = json_object_get(facts, "shape"), *dim;
     size_t axis;
-    print_plain(json_is_string(facts) ? json_string_value(facts) : text_at(facts, "dtype"));
+    const char *kind = json_is_string(facts) ? json_string_value(facts) : text_at(facts, "dtype");
+    text_print_safely(kind ? kind : "");
     json_array_foreach (shape, axis, dim) {
         fputs(axis ? ", " : " [", stdout);
         if (json_is_null(dim))
@@ -194,7 +180,7 @@ static void print_facts(const char *name, const json_t *facts) {
     const char *other_name = text_at(facts, "key") ? text_at(facts, "key") : text_at(facts, "name");
     if (other_name && !text_equal(other_name, name)) {
         fputs(text_at(facts, "key") ? "  key " : "  tensor ", stdout);
-        print_plain(other_name);
+        text_print_safely(other_name);
     }
     printf("%s%s%s\n", json_is_true(json_object_get(facts, "has_default")) ? "  optional" : "",
            json_is_true(json_object_get(facts, "trainable")) ? "  trainable" : "",
@@ -209,7 +195,7 @@ static void print_table(const char *lead, json_t *rows) {
         widest = (int)MIN(MAX((size_t)widest, strlen(name)), WIDEST_COLUMN);
     json_object_foreach (rows, name, facts) {
         fputs(lead, stdout);
-        int width = print_plain(name);
+        int width = text_print_safely(name);
         printf("%*s  ", MAX(widest - width, 0), "");
         print_facts(name, facts);
     }
@@ -220,7 +206,7 @@ static void print_word(const char *word, const json_t *count, int *column) {
         fputs(*column > LINE_WIDTH ? ",\n  " : ", ", stdout);
     else
         fputs("  ", stdout);
-    *column = (*column > LINE_WIDTH ? 0 : *column) + 2 + print_plain(word);
+    *column = (*column > LINE_WIDTH ? 0 : *column) + 2 + text_print_safely(word);
     *column += count ? printf(" %" JSON_INTEGER_FORMAT, json_integer_value(count)) : 0;
 }
 
@@ -255,7 +241,7 @@ static void print_text(json_t *description) {
     print_section("inputs", json_object_get(description, "inputs"));
     json_object_foreach (json_object_get(description, "signatures"), name, signature) {
         fputs("\nsignature ", stdout);
-        print_plain(name);
+        text_print_safely(name);
         putchar('\n');
         print_table("  in   ", json_object_get(signature, "inputs"));
         print_table("  out  ", json_object_get(signature, "outputs"));

@@ -1,6 +1,5 @@
 #include "run/export.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/path.h"
@@ -20,8 +19,7 @@ struct exporter {
     struct model model, renewed;
     struct meta_graph serving;
     bool *kept;
-    bool replaces;
-    struct staged_directory staged, replaced;
+    struct staged_directory staged;
 };
 
 static bool belongs_to_saved_model(const char *entry) {
@@ -39,14 +37,14 @@ static int check_destination(struct exporter *e) {
     char *home = path_directory(e->source.checkpoint.prefix, e->err),
          *variables = home ? path_join(directory, "variables", e->err) : NULL;
     int rc = variables ? path_list(directory, &entries, e->err) : -1;
-    e->replaces = rc == 0 && (path_exists(variables) || path_has_file(directory, "/" SAVED_MODEL_FILE));
+    bool replaces = rc == 0 && (path_exists(variables) || path_has_file(directory, "/" SAVED_MODEL_FILE));
     if (rc == 0 && path_same_file(home, variables))
         rc = error_set(e->err, "export to another directory", "'%s' is the source, which is never changed", directory);
     for (size_t i = 0; rc == 0 && i < entries.count; i++)
-        if ((e->replaces || entries.items[i][0] != '.') && !belongs_to_saved_model(entries.items[i]))
+        if ((replaces || entries.items[i][0] != '.') && !belongs_to_saved_model(entries.items[i]))
             rc = error_set(e->err, "name a new or empty directory", "'%s' already holds '%s'", directory,
                            entries.items[i]);
-    if (rc == 0 && !e->request->force && e->replaces)
+    if (rc == 0 && !e->request->force && replaces)
         rc = error_set(e->err, "choose another directory, or replace it with --force (with make: FORCE=1)",
                        "'%s' already holds a SavedModel", directory);
     names_release(&entries);
@@ -68,15 +66,8 @@ static const struct model *model_to_serve(struct exporter *e) {
 }
 
 static int copy_variable(struct exporter *e, const struct model_variable *variable, struct checkpoint_writer *writer) {
-    struct checkpoint *checkpoint = &e->source.checkpoint;
-    const struct stored_tensor *stored = checkpoint_find(checkpoint, variable->key);
     struct tensor value = {0};
-    if (!stored || !shape_equal(&stored->shape, &variable->shape))
-        return error_set(e->err,
-                         "the .meta file and the checkpoint do not belong together; 'gae-ckpt list' shows its contents",
-                         "'%s' has no tensor '%s' of shape %s", checkpoint->prefix, variable->key,
-                         shape_format(&variable->shape).text);
-    int rc = model_read_tensor(checkpoint, stored, variable->dtype, &value, e->err) < 0
+    int rc = model_read_variable(&e->model, variable, &e->source.checkpoint, &value, e->err) < 0
                  ? -1
                  : writer_add(writer, variable->key, &value, e->err);
     tensor_release(&value);
@@ -103,30 +94,6 @@ static int write_variables(struct exporter *e, const struct model *model) {
     return rc;
 }
 
-/* The old model is moved away whole, since not every file system can swap two directories. */
-static int publish(struct exporter *e) {
-    const char *directory = e->staged.path;
-    if (!e->replaces)
-        return staged_directory_commit(&e->staged, e->err);
-    if (staged_directory_open(&e->replaced, directory, e->err) < 0)
-        return -1;
-    if (rename(directory, e->replaced.temp_path) < 0)
-        return error_system(e->err, "cannot replace '%s'", directory);
-    int rc = staged_directory_commit(&e->staged, e->err);
-    if (rc < 0 && !path_exists(directory))
-        rename(e->replaced.temp_path, directory);
-    return rc;
-}
-
-/* staged_directory_release goes no deeper than one level. */
-static void discard(struct staged_directory *staged) {
-    struct error ignored;
-    struct staged_directory variables = {
-        .temp_path = staged->temp_path ? path_join(staged->temp_path, "variables", &ignored) : NULL};
-    staged_directory_release(&variables);
-    staged_directory_release(staged);
-}
-
 static int export(struct exporter *e) {
     const struct export_request *request = e->request;
     if (saved_model_parse_tags(request->tags ? request->tags : DEFAULT_TAG, &e->tags, e->err) < 0 ||
@@ -138,14 +105,13 @@ static int export(struct exporter *e) {
         staged_directory_open(&e->staged, request->directory, e->err) < 0 || write_variables(e, model) < 0 ||
         saved_model_write(&e->serving, &e->tags, e->staged.temp_path, e->err) < 0)
         return -1;
-    return publish(e);
+    return staged_directory_commit(&e->staged, e->err);
 }
 
 int export_saved_model(const struct export_request *request, struct error *err) {
     struct exporter e = {request, err};
     int rc = export(&e);
-    discard(&e.staged);
-    discard(&e.replaced);
+    staged_directory_release(&e.staged);
     meta_graph_release(&e.serving);
     model_release(&e.renewed);
     model_release(&e.model);

@@ -1,5 +1,4 @@
 /* NumPy's and HDF5's arrays. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -24,8 +23,8 @@ int32_t feed_choose_array(const struct feed_source *source, const struct names *
     else
         error_set(source->err, NULL, "'%s' holds %zu arrays", source->path, arrays->count);
     if (arrays->count)
-        error_hint(source->err, "name one, as in @%s:%s; it has %s", source->path, arrays->items[0],
-                   buffer_text(&listed));
+        error_hint(source->err, "name one, as in @%s:%s; it has %s", shell_word(source->path).text,
+                   shell_word(arrays->items[0]).text, buffer_text(&listed));
     buffer_release(&listed);
     return -1;
 }
@@ -94,30 +93,33 @@ int feed_read_npz(const struct feed_source *source, struct tensor *value) {
     return rc;
 }
 
+/* A type that holds every value of `stored`: HDF5 would clip the others without a word. */
+static enum dtype choose_dtype(hid_t stored, hid_t *native) {
+    H5T_class_t class = H5Tget_class(stored);
+    if (class == H5T_FLOAT) {
+        bool is_single = H5Tget_size(stored) == sizeof(float);
+        *native = is_single ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+        return is_single ? DTYPE_FLOAT32 : DTYPE_FLOAT64;
+    }
+    bool is_unsigned =
+        class == H5T_INTEGER && H5Tget_size(stored) == sizeof(uint64_t) && H5Tget_sign(stored) == H5T_SGN_NONE;
+    *native = is_unsigned ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64;
+    return is_unsigned ? DTYPE_UINT64 : class == H5T_INTEGER || class == H5T_ENUM ? DTYPE_INT64 : DTYPE_INVALID;
+}
+
 static void read_dataset(struct h5_file *file, const char *name, struct tensor *value) {
     struct shape shape = {.rank = SHAPE_UNKNOWN};
-    hid_t dataset = h5_open_dataset(file, name, &shape);
+    hid_t dataset = h5_open_dataset(file, name, &shape), native;
     if (dataset < 0)
         return;
     hid_t type = H5Dget_type(dataset);
-    H5T_class_t class = H5Tget_class(type);
-    bool is_real = class == H5T_FLOAT, is_single = is_real && H5Tget_size(type) == sizeof(float);
-    if (!is_real && class != H5T_INTEGER && class != H5T_ENUM)
+    enum dtype dtype = choose_dtype(type, &native);
+    if (dtype == DTYPE_INVALID)
         h5_reject(file, name, "does not hold numbers");
-    else if (tensor_resize(value,
-                           is_single ? DTYPE_FLOAT32
-                           : is_real ? DTYPE_FLOAT64
-                                     : DTYPE_INT64,
-                           shape, file->err) < 0)
+    else if (tensor_resize(value, dtype, shape, file->err) < 0)
         file->failed = true;
     else if (tensor_count(value))
-        h5_check(file,
-                 H5Dread(dataset,
-                         is_single ? H5T_NATIVE_FLOAT
-                         : is_real ? H5T_NATIVE_DOUBLE
-                                   : H5T_NATIVE_INT64,
-                         H5S_ALL, H5S_ALL, H5P_DEFAULT, value->data),
-                 name);
+        h5_check(file, H5Dread(dataset, native, H5S_ALL, H5S_ALL, H5P_DEFAULT, value->data), name);
     H5Tclose(type);
     H5Dclose(dataset);
 }

@@ -1,6 +1,5 @@
 /* A JSON number, truth value or string, or evenly nested lists of them. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/path.h"

@@ -119,9 +119,8 @@ static struct shape fit_shape(size_t rows, size_t columns, const struct shape *d
 static int read_cells(struct table *table, struct tensor *value) {
     const struct feed_type *type = table->source->type;
     struct error *err = table->source->err;
-    enum dtype dtype = type->dtype == DTYPE_STRING                                ? DTYPE_STRING
-                       : type->dtype == DTYPE_INT64 || type->dtype == DTYPE_INT32 ? DTYPE_INT64
-                                                                                  : DTYPE_FLOAT64;
+    bool is_whole = type->dtype == DTYPE_INT32 || type->dtype == DTYPE_INT64 || type->dtype == DTYPE_UINT64;
+    enum dtype dtype = type->dtype == DTYPE_STRING ? DTYPE_STRING : is_whole ? DTYPE_INT64 : DTYPE_FLOAT64;
     size_t count = 0, at = 0;
     int more;
     while ((more = rows_next(&table->rows, err)) > 0)

@@ -7,9 +7,11 @@
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "ckpt/shared_graph.h"
 #include "graph/op.h"
 #include "tfio/live.h"
 #include "tfio/locate.h"
+#include "tfio/state_file.h"
 #include "tfio/table.h"
 
 enum { MOST_LISTED = 20 };
@@ -38,7 +40,7 @@ static int open_neighbouring_meta(struct imported *model, const char *prefix, st
             found = entries.items[i];
     if (rc == 0 && count != 1) {
         rc = error_set(err, NULL, "the checkpoint '%s' has no .meta file, so it holds values but no graph", prefix);
-        error_hint(err, "name the graph too: gae-run GRAPH.meta --checkpoint '%s'", prefix);
+        error_hint(err, "name the graph too: gae-run GRAPH.meta --checkpoint %s", shell_word(prefix).text);
         error_hint(err, "gae-build writes the graph of a dense network (--config) or of a GAE (--like)");
     } else if (rc == 0) {
         notice("'%s' has no .meta file of its own; using '%s' beside it", prefix, found);
@@ -53,7 +55,7 @@ static int open_neighbouring_meta(struct imported *model, const char *prefix, st
 static int open_by_checkpoint(void *context, const char *prefix, struct error *err) {
     struct imported *model = context;
     imported_release(model);
-    char *path = checkpoint_open_held(&model->checkpoint, prefix, err) < 0 ? NULL : locate_meta(prefix, err);
+    char *path = checkpoint_open_held(&model->checkpoint, prefix, err) < 0 ? NULL : checkpoint_graph_path(prefix, err);
     int rc = !path               ? -1
              : path_exists(path) ? meta_graph_read(&model->meta, path, err)
                                  : open_neighbouring_meta(model, prefix, err);
@@ -64,7 +66,7 @@ static int open_by_checkpoint(void *context, const char *prefix, struct error *e
 static bool is_graph_file(const char *path) {
     const char *dot = strrchr(path, '.');
     return text_ends_with(path, ".meta") ||
-           (path_has_file(path, "") && !table_is_at(path) && !text_equal(path_base(path), "checkpoint") &&
+           (path_has_file(path, "") && !table_is_at(path) && !text_equal(path_base(path), STATE_FILE_NAME) &&
             !(dot && (text_equal(dot, ".index") || locate_is_data_suffix(dot))));
 }
 
@@ -155,7 +157,8 @@ static int no_such_tensor(const struct imported *model, const char *name, enum t
         error_hint(err, "the signature has the %s '%s'", use == USE_FEED ? "input" : "output", aliases[i].alias);
     for (size_t i = 0; !model->signature && i < model->serving.signature_count; i++)
         if (resolve_alias(&model->serving.signatures[i], name, use))
-            return error_hint(err, "'%s' is an alias; add --signature '%s'", name, model->serving.signatures[i].name);
+            return error_hint(err, "'%s' is an alias; add --signature %s", name,
+                              shell_word(model->serving.signatures[i].name).text);
     return error_hint(err, "gae-run MODEL describes the model, and --nodes lists every name");
 }
 

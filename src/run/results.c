@@ -69,7 +69,8 @@ int results_print(const struct result *results, size_t count, bool json, struct 
                 return -1;
             fputs(": ", stdout);
         } else if (count > 1) {
-            printf("%s =%c", result->name, result->value.shape.rank > 1 ? '\n' : ' ');
+            text_print_safely(result->name);
+            fputs(result->value.shape.rank > 1 ? " =\n" : " = ", stdout);
         }
         if (result->has_value)
             print_tensor_values(&result->value, json);

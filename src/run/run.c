@@ -27,9 +27,14 @@ int run_check_request(const struct run_request *request, struct error *err) {
         return error_set(err, NULL, "--dir keeps a training run, so it needs a --target");
     if (request->inputs.all_edges && !request->inputs.data)
         return error_set(err, NULL, "--all-edges goes with --data");
-    for (size_t i = 0; i < request->outputs.count; i++)
-        if (result_check_path(request->outputs.items[i].value, err) < 0)
+    for (size_t i = 0; i < request->outputs.count; i++) {
+        const char *path = request->outputs.items[i].value;
+        if (result_check_path(path, err) < 0)
             return -1;
+        for (size_t j = 0; j < i; j++)
+            if (path_same_place(path, request->outputs.items[j].value))
+                return error_set(err, "give each output a file of its own", "'%s' is named for two outputs", path);
+    }
     return 0;
 }
 
@@ -123,8 +128,9 @@ static int explain_plan(const struct runner *r) {
             session_find_feed(&r->session, port))
             continue;
         struct shape shape = graph_port_shape(graph, port);
-        error_hint(r->err, "add --feed %s=JSON or --feed %s=@FILE: %s, shape %s", feed_name(r, node),
-                   feed_name(r, node), dtype_name(graph_port_dtype(graph, port)), shape_format(&shape).text);
+        struct shell_word name = shell_word(feed_name(r, node));
+        error_hint(r->err, "add --feed %s=JSON or --feed %s=@FILE: %s, shape %s", name.text, name.text,
+                   dtype_name(graph_port_dtype(graph, port)), shape_format(&shape).text);
         hints++;
     }
     if (lacks_feeds && !r->request->inputs.data && names_find(&graph->names, "adj/indices") >= 0)

@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -6,11 +5,11 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "ckpt/destination.h"
+#include "ckpt/renaming.h"
+#include "model/description.h"
 #include "model/run_record.h"
 #include "run/runner.h"
 #include "tfio/state_file.h"
-
-#define OBJECT_GRAPH_KEY "_CHECKPOINTABLE_OBJECT_GRAPH"
 
 enum { RECORD_FORMAT = 1 };
 
@@ -43,10 +42,9 @@ static int find_identity(struct runner *r) {
 
 static int check_record(struct runner *r) {
     const char *directory = r->request->directory, *identity, *start;
-    json_int_t format, step;
-    if (json_unpack(r->resumed.record, "{s:I}", "format_version", &format) == 0 && format > RECORD_FORMAT)
-        return error_set(r->err, "upgrade these tools", "'%s' has format version %lld, but this gae-run reads up to %d",
-                         directory, (long long)format, RECORD_FORMAT);
+    json_int_t step;
+    if (format_refuse_newer(r->resumed.record, RECORD_FORMAT, directory, r->err) < 0)
+        return -1;
     if (json_unpack(r->resumed.record, "{s:I, s:s, s:s}", "step", &step, "identity", &identity, "start", &start) < 0 ||
         step < 0)
         return error_set(r->err, "train into another directory", "'%s' has a damaged record of its run",

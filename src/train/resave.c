@@ -90,14 +90,29 @@ static bool is_published(const struct staged_directory *staged) {
     return same;
 }
 
+/* One that cannot be read may be an earlier copy that was damaged, and is replaced. */
+static int refuse_foreign_checkpoint(const char *target, struct error *err) {
+    struct error unreadable;
+    struct meta_graph meta = {0};
+    char *path = path_join(target, FINAL_NAME ".meta", err);
+    int rc = path ? 0 : -1;
+    if (path && path_exists(path) && meta_graph_read(&meta, path, &unreadable) == 0 && meta.message->saver &&
+        meta_graph_blobs(&meta, "variables") && !description_present(&meta))
+        rc = error_set(err, "choose another directory, or move that checkpoint away",
+                       "'%s' holds a checkpoint that another program wrote, which would be replaced", target);
+    meta_graph_release(&meta);
+    free(path);
+    return rc;
+}
+
 int resave_run(const char *checkpoints, const char *target, struct error *err) {
     struct source chosen = {0};
     struct staged_directory staged = {0};
     int rc = -1;
     if (path_same_file(checkpoints, target))
         return error_set(err, "choose another directory", "'%s' holds the run itself", target);
-    if (open_chosen(checkpoints, &chosen, err) < 0 || staged_directory_open(&staged, target, err) < 0 ||
-        write_copy(&chosen, staged.temp_path, err) < 0)
+    if (open_chosen(checkpoints, &chosen, err) < 0 || refuse_foreign_checkpoint(target, err) < 0 ||
+        staged_directory_open(&staged, target, err) < 0 || write_copy(&chosen, staged.temp_path, err) < 0)
         goto done;
     bool unchanged = is_published(&staged);
     if ((rc = unchanged ? 0 : staged_directory_commit(&staged, err)) == 0)

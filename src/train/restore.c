@@ -25,15 +25,10 @@ static const struct stored_tensor **origin_of(const struct restoration *r, const
     return &r->origins[variable - r->context.model->variables];
 }
 
-static int name_error(const struct restoration *r, const char *option, const char *value, const char *whose,
-                      const struct names *names) {
-    struct buffer nearest = {0};
-    match_describe_nearest(value, names, 4, &nearest);
-    error_set(r->context.err, NULL, "--%s '%s' matches none of %s", option, value, whose);
-    error_hint(r->context.err, "the nearest are %s", buffer_text(&nearest));
-    buffer_release(&nearest);
-    return text_equal(option, "map") ? error_hint(r->context.err, "write CHECKPOINT_NAME=MODEL_NAME")
-                                     : error_hint(r->context.err, PATTERN_HELP);
+static int map_error(const char *name, const char *whose, const struct names *names, struct error *err) {
+    error_set(err, NULL, "--map '%s' matches none of %s", name, whose);
+    match_hint_nearest(name, names, err);
+    return error_hint(err, "write CHECKPOINT_NAME=MODEL_NAME");
 }
 
 static int read_maps(struct restoration *r) {
@@ -48,9 +43,9 @@ static int read_maps(struct restoration *r) {
         while (variable < end && !text_equal(variable->key, new))
             variable++;
         if (!stored)
-            return name_error(r, "map", old, "the checkpoint's tensors", &c->source->checkpoint.names);
+            return map_error(old, "the checkpoint's tensors", &c->source->checkpoint.names, c->err);
         if (variable == end)
-            return name_error(r, "map", new, "the model's variables", &c->weights);
+            return map_error(new, "the model's variables", &c->weights, c->err);
         if (*origin_of(r, variable))
             return error_set(c->err, "keep one of them", "--map gives '%s' two origins", new);
         *origin_of(r, variable) = stored;
@@ -58,18 +53,14 @@ static int read_maps(struct restoration *r) {
     return 0;
 }
 
-static int match_weights(const struct restoration *r, const struct cli_list *patterns, bool *chosen) {
-    for (size_t i = 0; i < patterns->count; i++)
-        if (!match_pattern(patterns->items[i].value, &r->context.weights, chosen))
-            return name_error(r, patterns->items[i].option, patterns->items[i].value, "the model's weights",
-                              &r->context.weights);
-    return 0;
+static int match_weights(const struct restore_context *c, const struct cli_list *patterns, bool *chosen) {
+    return match_patterns(patterns, &c->weights, chosen, "none of the model's weights", c->err);
 }
 
 static int choose_weights(struct restoration *r) {
     const struct restore_context *c = &r->context;
     bool only[MOST_WEIGHTS] = {0}, reinit[MOST_WEIGHTS] = {0}, any = false;
-    if (match_weights(r, &c->options->only, only) < 0 || match_weights(r, &c->options->reinit, reinit) < 0)
+    if (match_weights(c, &c->options->only, only) < 0 || match_weights(c, &c->options->reinit, reinit) < 0)
         return -1;
     for (size_t i = 0, w = 0; i < c->model->variable_count; i++) {
         const char *key = c->model->variables[i].key;
@@ -165,7 +156,7 @@ static int choose_optimizer_variable(struct restoration *r, const struct model_v
         error_set(c->err, "leave out --keep-optimizer to start with a fresh optimizer",
                   "--keep-optimizer: '%s' has no %s variable '%s', or more than one", c->source->checkpoint.prefix,
                   c->model->description.config.optimizer == OPTIMIZER_ADAM ? "Adam" : "optimizer", ending);
-        rc = error_hint(c->err, "or name it with --map OLD=%s", variable->key);
+        rc = error_hint(c->err, "or name it with --map OLD=%s", shell_word(variable->key).text);
     }
     free(ending);
     return rc;

@@ -65,7 +65,7 @@ static void suggest_rename(const struct restore_context *context, const struct n
     const char *theirs = guesses->items[0], *ours = context->weights.items[0];
     bool strips = text_ends_with(theirs, ours);
     const struct names *longer = strips ? guesses : &context->weights, *shorter = strips ? &context->weights : guesses;
-    struct buffer prefix = {0}, flags = {0}, source = {0};
+    struct buffer prefix = {0}, flags = {0};
     if (strips || text_ends_with(ours, theirs))
         buffer_append(&prefix, longer->items[0], strlen(longer->items[0]) - strlen(shorter->items[0]));
     bool by_prefix = prefix.size > 0;
@@ -77,12 +77,10 @@ static void suggest_rename(const struct restore_context *context, const struct n
     for (size_t w = 0; !by_prefix && w < guesses->count; w++)
         if (!text_equal(guesses->items[w], context->weights.items[w]))
             add_pair(&flags, "map", guesses->items[w], context->weights.items[w]);
-    buffer_append_shell_word(&source, context->source->checkpoint.prefix);
-    error_hint(context->err, "or restore from a renamed copy: gae-rename %s renamed/ %s", buffer_text(&source),
-               buffer_text(&flags));
+    error_hint(context->err, "or restore from a renamed copy: gae-rename %s renamed/ %s",
+               shell_word(context->source->checkpoint.prefix).text, buffer_text(&flags));
     buffer_release(&prefix);
     buffer_release(&flags);
-    buffer_release(&source);
 }
 
 int restore_missing_weight(const struct restore_context *context, const char *key) {

@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -223,12 +222,21 @@ static int adopt_finished(struct trainer *t) {
     return 0;
 }
 
+/* Training on would prune a checkpoint that a later version wrote, and that means more than we can tell. */
+static int refuse_newer_model(const struct resume_point *latest, struct error *err) {
+    struct description description = {0};
+    int rc = latest->meta.message ? description_read(&latest->meta, &description, err) : 0;
+    description_release(&description);
+    return rc;
+}
+
 static int find_run(struct trainer *t, struct resume_point *latest) {
     struct run_record theirs;
     int found = store_resume(&t->store, latest, t->err);
     if (found <= 0)
         return found;
-    if (run_record_from_json(latest->record, latest->checkpoint.prefix, &theirs, t->err) < 0 ||
+    if (refuse_newer_model(latest, t->err) < 0 ||
+        run_record_from_json(latest->record, latest->checkpoint.prefix, &theirs, t->err) < 0 ||
         check_same_run(t, &theirs) < 0 || follow_rename(t, &latest->checkpoint) < 0)
         return -1;
     t->record = theirs;

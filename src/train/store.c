@@ -1,6 +1,5 @@
 #include "train/store.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -76,7 +75,7 @@ static int64_t choose_spare(const struct store *store, const struct step_list *s
 
 static int remove_entry(const char *directory, const char *name, struct error *err) {
     char *path = path_join(directory, name, err);
-    int rc = !path ? -1 : unlink(path) < 0 && errno != ENOENT ? error_system(err, "cannot remove '%s'", path) : 0;
+    int rc = path ? path_remove(path, err) : -1;
     free(path);
     return rc;
 }
@@ -161,18 +160,10 @@ static int commit(const struct store *store, struct error *err) {
 /* The caller frees the flags, which are numbered like `keys`. */
 static bool *choose_keys(const struct cli_list *patterns, const struct names *keys, struct error *err) {
     bool *chosen = alloc_array(keys->count, sizeof *chosen, err);
-    for (size_t i = 0; chosen && i < patterns->count; i++) {
-        if (match_pattern(patterns->items[i].value, keys, chosen))
-            continue;
-        struct buffer nearest = {0};
-        match_describe_nearest(patterns->items[i].value, keys, 3, &nearest);
-        error_set(err, PATTERN_HELP, "--save-only '%s' matches no variable", patterns->items[i].value);
-        error_hint(err, "the nearest names are %s", buffer_text(&nearest));
-        buffer_release(&nearest);
-        free(chosen);
-        return NULL;
-    }
-    return chosen;
+    if (!chosen || match_patterns(patterns, keys, chosen, "no variable", err) == 0)
+        return chosen;
+    free(chosen);
+    return NULL;
 }
 
 static int take_new_directory(struct store *store, struct error *err) {

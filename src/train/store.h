@@ -39,6 +39,7 @@ struct snapshot {
 /* A zeroed value is safe to release. */
 struct resume_point {
     struct checkpoint checkpoint; /* open and verified, with every variable */
+    struct meta_graph meta;       /* without a message if the checkpoint has none */
     json_t *record;
     int64_t step; /* in its name; -1 if another tool named it */
 };

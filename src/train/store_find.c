@@ -59,26 +59,27 @@ char *store_whole_prefix(const char *directory, int64_t step, struct error *err)
 
 void resume_point_release(struct resume_point *point) {
     checkpoint_close(&point->checkpoint);
+    meta_graph_release(&point->meta);
     json_decref(point->record);
     *point = (struct resume_point){0};
 }
 
 static int read_record(const char *directory, struct store_owner owner, struct resume_point *point, struct error *err) {
     const char *prefix = point->checkpoint.prefix;
-    if (path_has_file(prefix, RECORD_SUFFIX))
-        return (point->record = record_file_read(prefix, err)) ? 0 : -1;
-    struct meta_graph meta = {0};
     char *path = locate_meta(prefix, err);
-    int rc = !path ? -1 : path_exists(path) ? meta_graph_read(&meta, path, err) : 0;
-    if (rc == 0 && !(meta.message && meta_graph_blobs(&meta, owner.collection)))
-        rc = error_set(err, "train into another directory; --restore starts from a checkpoint without touching it",
-                       "'%s' holds the checkpoint '%s', which is not a run of %s or has lost its .meta file", directory,
-                       prefix, owner.program);
-    if (rc == 0 && !(point->record = collection_get_json(&meta, owner.collection, err)))
-        rc = -1;
-    meta_graph_release(&meta);
+    int rc = !path ? -1 : path_exists(path) ? meta_graph_read(&point->meta, path, err) : 0;
     free(path);
-    return rc;
+    if (rc < 0)
+        return -1;
+    if (point->meta.message && meta_graph_blobs(&point->meta, owner.collection))
+        point->record = collection_get_json(&point->meta, owner.collection, err);
+    else if (path_has_file(prefix, RECORD_SUFFIX))
+        point->record = record_file_read(prefix, err);
+    else
+        error_set(err, "train into another directory; --restore starts from a checkpoint without touching it",
+                  "'%s' holds the checkpoint '%s', which is not a run of %s or has lost its .meta file", directory,
+                  prefix, owner.program);
+    return point->record ? 0 : -1;
 }
 
 static int verify(struct checkpoint *checkpoint, struct error *err) {
