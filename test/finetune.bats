@@ -125,3 +125,14 @@ distance() {
     exits 0 gae compare CKPT=runs/pretrain DATA=a STEPS=2 SEEDS=1 FORCE=1 QUIET=1
     [ -z "$output" ]
 }
+
+@test "finetune: no gradient is computed for a frozen weight, and the others train as if its rate were zero" {
+    pretrained
+    exits 0 train new frozen --restore old --freeze sparse --steps 4 --log-placement
+    [[ $output != *"(ReluGrad)"* ]]
+    exits 0 train new free --restore old --steps 1 --log-placement && says "(ReluGrad)"
+    # gae-run executes the .meta as TensorFlow would, with every update.
+    train new start --restore old --freeze sparse --steps 0
+    gae-run start --data new.h5 --target train_op --steps 4 --save whole/
+    [ "$(tensors whole '*/weights')" = "$(tensors frozen '*/weights')" ]
+}

@@ -150,3 +150,9 @@ load helpers
     gae-eval --checkpoint run --data resplit.h5 --json >metrics.json
     holds metrics.json .link_prediction.possibly_seen_before
 }
+
+@test "train: scores that overflow are a divergence, though the embeddings are finite" {
+    config c.json '.decoder = "mlp" | .loss = "sampled" | .learning_rate = 1e12 | .validate_every = 1'
+    graph g && prepared m g c.json
+    refuses "diverged" timeout --signal KILL 60 gae-train --meta m.meta --data m.h5 --dir run --steps 3
+}

@@ -86,3 +86,14 @@ void progress_finish(struct progress *progress) {
         dprintf(progress->bar_fd, "\n");
     progress->bar_drawn = false;
 }
+
+struct duration_text duration_format(double seconds) {
+    struct duration_text duration;
+    if (seconds < 120)
+        snprintf(duration.text, sizeof duration.text, "%.0f seconds", seconds);
+    else if (seconds < 7200)
+        snprintf(duration.text, sizeof duration.text, "%.0f minutes", seconds / 60);
+    else
+        snprintf(duration.text, sizeof duration.text, "%.1f hours", seconds / 3600);
+    return duration;
+}

@@ -22,4 +22,11 @@ void progress_update(struct progress *progress, int64_t step, double loss, doubl
 /* End the bar's line, so that other text can follow. */
 void progress_finish(struct progress *progress);
 
+/* Roughly, as in "40 seconds", "7 minutes" or "2.5 hours". */
+struct duration_text {
+    char text[32];
+};
+
+struct duration_text duration_format(double seconds);
+
 #endif

@@ -77,6 +77,13 @@ int staged_write(struct staged_file *file, const void *bytes, size_t size, struc
     return file_write_all(file->fd, file->path, bytes, size, err);
 }
 
+int staged_write_through(struct staged_file *file, const void *bytes, size_t size, struct error *err) {
+    if (staged_write(file, bytes, size, err) < 0)
+        return -1;
+    sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* only a hint: the sync reports errors */
+    return 0;
+}
+
 int staged_drain(struct staged_file *file, struct buffer *pending, size_t threshold, struct error *err) {
     if (buffer_check(pending, err) < 0)
         return -1;

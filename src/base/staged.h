@@ -15,6 +15,8 @@ struct staged_file {
 /* Creates missing directories. The target is untouched until staged_commit. */
 int staged_open(struct staged_file *file, const char *path, struct error *err);
 int staged_write(struct staged_file *file, const void *bytes, size_t size, struct error *err);
+/* The same for a piece of a large file: the disk starts on it at once, which shortens the sync. */
+int staged_write_through(struct staged_file *file, const void *bytes, size_t size, struct error *err);
 /* Write and empty `pending` once it holds at least `threshold` bytes. */
 int staged_drain(struct staged_file *file, struct buffer *pending, size_t threshold, struct error *err);
 /* Call after a library has replaced the file at `temp_path`, so that the new one is synced. */

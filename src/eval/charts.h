@@ -3,8 +3,8 @@
 #define GAE_EVAL_CHARTS_H
 
 #include "eval/history.h"
-#include "model/links.h"
-#include "model/picture.h"
+#include "model/ranking.h"
+#include "train/picture.h"
 
 /* Append UTF-8 text so that it stays text, within an element or a quoted attribute. More than `most` bytes are cut. */
 void html_text(struct buffer *page, const char *text, size_t most);
@@ -17,7 +17,7 @@ struct line_chart {
 };
 
 void chart_lines(struct buffer *page, const struct line_chart *chart);
-/* Of items sorted by ranking_score. Points that would hardly move the line are left out. */
+/* Of sorted items. Points that would hardly move the line are left out. */
 void roc_curve(const struct ranked *sorted, size_t count, size_t positives, struct curve *curve);
 
 struct scatter_chart {

@@ -113,7 +113,8 @@ static int write_report(struct evaluation *e) {
                             .history = &e->history,
                             .of_graphs = of_graphs,
                             .points = of_graphs ? &e->graphs : &e->nodes,
-                            .labels = of_graphs ? &e->graph_labels : &e->dataset.labels};
+                            .labels = of_graphs ? &e->graph_labels : &e->dataset.labels,
+                            .cpu = &e->embedder.session.cpu};
     struct buffer page = {0};
     int rc = report_render(&report, &page, e->err) < 0
                  ? -1
@@ -150,7 +151,7 @@ static int publish(struct evaluation *e) {
 }
 
 static int evaluate(struct evaluation *e) {
-    if (evaluation_open(e) < 0 || evaluation_embed(e) < 0)
+    if (evaluation_open(e) < 0 || evaluation_embed(e) < 0 || held_out_sort(&e->held_out, e->err) < 0)
         return -1;
     describe_run(e);
     score_links(e);

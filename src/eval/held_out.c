@@ -36,15 +36,25 @@ int held_out_add(struct held_out *held_out, const struct dataset *part, const st
         struct held_out_set *set = &held_out->sets[i];
         for (int positive = 0; set->items && positive < 2; positive++) {
             const struct edge_list *pairs = &part->edges[positive ? SETS[i].present : SETS[i].absent];
-            if (links_rank(scorer, pairs, positive, set->items + set->count, err) < 0)
-                return -1;
+            int rc = ranking_fill(scorer, pairs, positive, set->items + set->count, err);
+            if (rc != 0)
+                return rc < 0 ? -1
+                              : error_set(err, "scale the features down, or use an earlier checkpoint",
+                                          "the decoder's scores are not finite");
             set->count += pairs->count;
         }
     }
     return 0;
 }
 
-static json_t *score_set(struct held_out_set *set) {
+int held_out_sort(struct held_out *held_out, struct error *err) {
+    for (struct held_out_set *set = held_out->sets; set < held_out->sets + HELD_OUT_SETS; set++)
+        if (set->items && ranking_sort(set->items, set->count, err) < 0)
+            return -1;
+    return 0;
+}
+
+static json_t *score_set(const struct held_out_set *set) {
     struct ranking_scores scores = ranking_score(set->items, set->count);
     json_t *result = json_pack("{s:f, s:f, s:f}", "auc", scores.auc, "ap", scores.ap, "mrr", scores.mrr);
     for (size_t i = 0; i < COUNT_OF(HITS_AT); i++) {
@@ -58,11 +68,11 @@ static json_t *score_set(struct held_out_set *set) {
     return json_put(result, "non_edges", json_integer((json_int_t)(set->count - set->edges)));
 }
 
-json_t *held_out_scores(struct held_out *held_out, const struct dataset *dataset) {
+json_t *held_out_scores(const struct held_out *held_out, const struct dataset *dataset) {
     const struct split_rule *split = &dataset->split;
     json_t *group = json_object();
     bool balanced = true;
-    for (struct held_out_set *set = held_out->sets; set < held_out->sets + HELD_OUT_SETS; set++) {
+    for (const struct held_out_set *set = held_out->sets; set < held_out->sets + HELD_OUT_SETS; set++) {
         if (set->items)
             group = json_put(group, set->name, score_set(set));
         balanced = balanced && (!set->items || set->count == 2 * set->edges);

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "dataset/dataset.h"
-#include "model/links.h"
+#include "model/ranking.h"
 
 enum { HELD_OUT_SETS = 2 };
 
@@ -24,8 +24,10 @@ bool held_out_exists(const struct held_out *held_out);
 /* Score the pairs of `part`, which is the dataset or, in turn, each of its graphs. */
 int held_out_add(struct held_out *held_out, const struct dataset *part, const struct pair_scorer *scorer,
                  struct error *err);
-/* Sort each set's items, highest first, and return the group "link_prediction"; NULL if memory runs out. */
-json_t *held_out_scores(struct held_out *held_out, const struct dataset *dataset);
+/* Once all are added. */
+int held_out_sort(struct held_out *held_out, struct error *err);
+/* The group "link_prediction" of the sorted items; NULL if memory runs out. */
+json_t *held_out_scores(const struct held_out *held_out, const struct dataset *dataset);
 void held_out_release(struct held_out *held_out);
 
 #endif

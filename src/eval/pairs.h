@@ -4,7 +4,7 @@
 
 #include "dataset/request.h"
 #include "eval/csv.h"
-#include "model/links.h"
+#include "model/scorer.h"
 
 /* A zeroed value is empty. */
 struct given_pairs {

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "eval/charts.h"
 #include "eval/summary.h"
+#include "eval/tsne.h"
 
 enum { LONGEST_TEXT = 1000, MOST_LISTED = 100, MOST_HEADLINES = 6 };
 
@@ -141,7 +142,7 @@ static int render_picture(const struct report *report, struct buffer *page, stru
     struct picture picture;
     struct scatter_chart chart = {&picture, report->labels, report->of_graphs ? &collection->names : &dataset->ids,
                                   report->of_graphs ? &collection->class_names : &dataset->class_names};
-    int rc = picture_lay_out(&picture, report->points, PICTURE_TSNE, err);
+    int rc = tsne_lay_out(&picture, report->points, report->cpu, err);
     if (rc == 0) {
         buffer_append_string(page, "<section class=\"map\"><h2>Embedding</h2>\n");
         chart_scatter(page, &chart);

@@ -12,12 +12,13 @@ struct report {
     const struct description *description;
     int64_t step; /* of the checkpoint; negative if unknown */
     json_t *metrics;
-    const struct held_out *held_out; /* after held_out_scores */
+    const struct held_out *held_out; /* sorted */
     const struct history *history;
 
     bool of_graphs; /* whether the picture's points are graphs or nodes */
     const struct tensor *points;
     const struct csr *labels;
+    const struct cpu *cpu;
 };
 
 int report_render(const struct report *report, struct buffer *page, struct error *err);

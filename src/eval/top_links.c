@@ -7,10 +7,14 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/progress.h"
 
 enum { TILE_ROWS = 512, TILE_COLUMNS = 256, SCAN = 16, PAIRS_AT_ONCE = 256, MOST_LINKS_PER_BLOCK = 1 << 20 };
 /* Covers the rounding of a tile's single-precision sums. */
 #define REACH_MARGIN 1.001
+/* Rows leave a tile once one in that many can. */
+enum { RETIRING_SHARE = 32 };
+#define SECONDS_TO_GAUGE_PACE 1.0
 #define SECONDS_BETWEEN_NOTICES 30.0
 
 struct link {
@@ -43,7 +47,8 @@ struct searcher {
     int32_t *order; /* by falling reach, so that once a tile is out of reach, so are the rest */
     double *reach;  /* in that order */
     struct worker *workers;
-    double last_notice;
+    double started, last_notice;
+    bool has_forecast;
     struct arena arena;
 };
 
@@ -112,9 +117,8 @@ static void offer_row(const struct searcher *s, struct heap *heap, int32_t node,
     }
 }
 
-static bool is_out_of_reach(const struct searcher *s, const struct heap *heap, double reach, double other_reach) {
-    double offset = s->search->scorer->offset;
-    return reach * other_reach * REACH_MARGIN + offset + fabs(offset) * (REACH_MARGIN - 1) < heap->bar;
+static bool is_out_of_reach(const struct heap *heap, double reach, double other_reach) {
+    return reach * other_reach * REACH_MARGIN < heap->bar;
 }
 
 static size_t rows_of_block(const struct searcher *s, int part, size_t *first) {
@@ -129,11 +133,11 @@ static void search_triangle(void *context, int part, int parts) {
     size_t top, rows = rows_of_block(s, part, &top);
     (void)parts;
     for (size_t left = top; rows && left < s->nodes; left += TILE_COLUMNS) {
-        if (is_out_of_reach(s, worker->heaps, s->reach[top], s->reach[left]))
+        if (is_out_of_reach(worker->heaps, s->reach[top], s->reach[left]))
             return;
         size_t columns = MIN(TILE_COLUMNS, s->nodes - left);
         scorer_tile(s->search->scorer,
-                    &(struct score_tile){s->order + top, s->order + left, rows, columns, worker->scores},
+                    &(struct score_tile){s->order + top, s->order + left, rows, columns, worker->scores, left > top},
                     worker->scratch);
         for (size_t i = 0; i < rows && top + i + 1 < left + columns; i++) {
             size_t skipped = top + i < left ? 0 : top + i + 1 - left;
@@ -143,32 +147,55 @@ static void search_triangle(void *context, int part, int parts) {
     }
 }
 
-/* A block of consecutive nodes against all. A node leaves the tile once the rest are out of its reach. */
+/* The rows of a block that still have nodes within reach. */
+struct active_rows {
+    int32_t nodes[TILE_ROWS];
+    double reach[TILE_ROWS];
+    struct heap *heaps[TILE_ROWS];
+    size_t count;
+};
+
+/* Returns whether any left. They leave in batches, since the scorer then has to gather the rest again. */
+static bool retire_rows(struct active_rows *rows, double other_reach) {
+    size_t done = 0, kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        done += is_out_of_reach(rows->heaps[i], rows->reach[i], other_reach);
+    if (done * RETIRING_SHARE < rows->count)
+        return false;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (is_out_of_reach(rows->heaps[i], rows->reach[i], other_reach))
+            continue;
+        rows->nodes[kept] = rows->nodes[i];
+        rows->reach[kept] = rows->reach[i];
+        rows->heaps[kept++] = rows->heaps[i];
+    }
+    rows->count = kept;
+    return true;
+}
+
+/* A block of consecutive nodes against all. */
 static void search_rows(void *context, int part, int parts) {
     const struct searcher *s = context;
     const struct worker *worker = &s->workers[part];
-    size_t top, rows = rows_of_block(s, part, &top);
-    int32_t active[TILE_ROWS], first_node = s->search->begin + (int32_t)top;
-    double reach[TILE_ROWS];
+    size_t top;
+    struct active_rows rows = {.count = rows_of_block(s, part, &top)};
     (void)parts;
-    for (size_t i = 0; i < rows; i++) {
-        active[i] = first_node + (int32_t)i;
-        reach[i] = scorer_reach(s->search->scorer, active[i]);
+    for (size_t i = 0; i < rows.count; i++) {
+        rows.nodes[i] = s->search->begin + (int32_t)(top + i);
+        rows.reach[i] = scorer_reach(s->search->scorer, rows.nodes[i]);
+        rows.heaps[i] = &worker->heaps[i];
         worker->heaps[i] = (struct heap){worker->heaps[i].items, 0, -INFINITY};
     }
     for (size_t left = 0; left < s->nodes; left += TILE_COLUMNS) {
-        size_t columns = MIN(TILE_COLUMNS, s->nodes - left), kept = 0;
-        for (size_t i = 0; i < rows; i++)
-            if (!is_out_of_reach(s, &worker->heaps[active[i] - first_node], reach[active[i] - first_node],
-                                 s->reach[left]))
-                active[kept++] = active[i];
-        if (!(rows = kept))
+        bool same_rows = left > 0 && !retire_rows(&rows, s->reach[left]);
+        size_t columns = MIN(TILE_COLUMNS, s->nodes - left);
+        if (!rows.count)
             return;
-        scorer_tile(s->search->scorer, &(struct score_tile){active, s->order + left, rows, columns, worker->scores},
+        scorer_tile(s->search->scorer,
+                    &(struct score_tile){rows.nodes, s->order + left, rows.count, columns, worker->scores, same_rows},
                     worker->scratch);
-        for (size_t i = 0; i < rows; i++)
-            offer_row(s, &worker->heaps[active[i] - first_node], active[i], s->order + left,
-                      worker->scores + i * columns, columns, false);
+        for (size_t i = 0; i < rows.count; i++)
+            offer_row(s, rows.heaps[i], rows.nodes[i], s->order + left, worker->scores + i * columns, columns, false);
     }
 }
 
@@ -198,9 +225,9 @@ static int prepare(struct searcher *s, size_t heaps, struct error *err) {
     size_t columns = MIN(TILE_COLUMNS, s->nodes);
     size_t scratch = scorer_tile_scratch(s->search->scorer, s->block_rows, columns);
     s->parts = (int)MIN((size_t)s->search->cpu->threads, (s->nodes + s->block_rows - 1) / s->block_rows);
-    s->last_notice = clock_seconds();
     if (order_by_reach(s, err) < 0 || !(s->workers = arena_array(&s->arena, (size_t)s->parts, sizeof *s->workers, err)))
         return -1;
+    s->started = s->last_notice = clock_seconds();
     for (struct worker *worker = s->workers; worker < s->workers + s->parts; worker++) {
         struct link *links;
         if (!(worker->scores = arena_array(&s->arena, s->block_rows * columns + SCAN, sizeof(float), err)) ||
@@ -220,6 +247,19 @@ static void end_round(struct searcher *s) {
         return;
     notice("searched %zu of %zu nodes for new links", s->first_row, s->nodes);
     s->last_notice = clock_seconds();
+}
+
+/* Every node is searched against all, so the first ones tell how long the rest will take. */
+static void forecast(struct searcher *s) {
+    double spent = clock_seconds() - s->started;
+    if (s->has_forecast || !s->first_row || spent < SECONDS_TO_GAUGE_PACE)
+        return;
+    s->has_forecast = true;
+    double seconds = spent * (double)s->nodes / (double)s->first_row;
+    if (seconds >= SECONDS_BETWEEN_NOTICES)
+        notice("finding new links for each of %zu nodes will take about %s, and grows with the square of the nodes; "
+               "--top-links and --pairs are quicker",
+               s->nodes, duration_format(seconds).text);
 }
 
 /* The few links that are left get the scores that any other pair would, which may be more precise. */
@@ -268,6 +308,7 @@ int top_links_per_node(const struct link_search *search, struct error *err) {
     struct searcher s = {search, nodes, k, MIN(MIN(TILE_ROWS, nodes), MAX(MOST_LINKS_PER_BLOCK / k, 1))};
     int rc = prepare(&s, s.block_rows, err);
     for (; rc == 0 && s.first_row < nodes; end_round(&s)) {
+        forecast(&s);
         cpu_run(s.parts, search_rows, &s);
         for (int part = 0; part < s.parts; part++)
             for (size_t top, i = 0; rc == 0 && i < rows_of_block(&s, part, &top); i++)

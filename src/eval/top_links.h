@@ -4,7 +4,7 @@
 #define GAE_EVAL_TOP_LINKS_H
 
 #include "kernels/cpu.h"
-#include "model/links.h"
+#include "model/scorer.h"
 
 enum { MOST_TOP_LINKS = 10000000 };
 

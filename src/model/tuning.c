@@ -6,6 +6,7 @@
 #include "base/match.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/text.h"
 #include "model/network.h"
 #include "tfio/wire.h"
 
@@ -72,6 +73,37 @@ int tuning_choose(const struct tuning_options *options, const struct model *mode
         return rc;
     return error_set(err, "write it again with gae-build",
                      "'%s' is from a version without --learning-rate, --freeze and --anchor", model->meta.origin);
+}
+
+static size_t count_uses(const struct graph *graph, int32_t number) {
+    size_t uses = 0;
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->names.count; node++)
+        for (size_t i = 0; i < node->input_count; i++)
+            uses += node->inputs[i].node == number;
+    return uses;
+}
+
+static void make_idle(struct node *node) {
+    *node = (struct node){node->name, op_no_op.name, &op_no_op};
+}
+
+/* The other updates wait for this one's gradient through control edges, which alone would have it computed. */
+static void skip_update(struct graph *graph, struct node *update) {
+    struct node was = *update;
+    make_idle(update);
+    for (size_t i = 0; i < was.input_count; i++)
+        for (size_t c = 0; c < was.control_count; c++)
+            if (was.inputs[i].node == was.controls[c] && !count_uses(graph, was.controls[c]))
+                make_idle(&graph->nodes[was.controls[c]]);
+}
+
+void tuning_skip_frozen(const struct tuning *tuning, struct model *model) {
+    struct graph *graph = &model->graph;
+    const struct model_variable *weight;
+    for (size_t w = 0; (weight = weight_at(model, w)); w++)
+        for (struct node *node = graph->nodes; is_frozen(tuning, w) && node < graph->nodes + graph->names.count; node++)
+            if (text_starts_with(node->op_name, "Apply") && node->input_count && node->inputs[0].node == weight->node)
+                skip_update(graph, node);
 }
 
 static struct shape row_shape(const struct model_variable *weight) {

@@ -20,6 +20,10 @@ struct tuning_options {
 int tuning_choose(const struct tuning_options *options, const struct model *model, bool restored, struct tuning *tuning,
                   struct error *err);
 
+/* Take the updates of frozen weights, and so their gradients, out of the graph that we run; their slots then stay as
+ * they are too. Call it before a session is opened. The .meta keeps those updates, at a rate of zero. */
+void tuning_skip_frozen(const struct tuning *tuning, struct model *model);
+
 /* The values of the feeds. Must not move, and must outlive the session's runs. A zeroed value is safe to release. */
 struct tuning_feeds {
     struct tuning tuning;

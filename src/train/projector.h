@@ -9,7 +9,7 @@
 enum { PROJECTOR_MOST_POINTS = 100000, PROJECTOR_MOST_VALUES = 32 * PROJECTOR_MOST_POINTS };
 
 /* `embeddings` has a finite float32 row for each node. */
-int projector_write(const char *directory, const struct dataset *dataset, const struct tensor *embeddings,
+int projector_write(const char *directory, const struct dataset *dataset, const struct tensor *embeddings, int threads,
                     struct error *err);
 
 #endif

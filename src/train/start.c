@@ -117,6 +117,7 @@ static void warn_of_other_arithmetic(const struct trainer *t) {
 /* The saved .meta defaults to this run's seed and names this dataset's split, so that it continues the same run. */
 static int open_session(struct trainer *t, const struct device_options *device) {
     struct run_record *record = &t->record;
+    tuning_skip_frozen(&record->tuning, &t->model);
     if (device_open_session(device, &t->model.graph, &t->session, t->err) < 0)
         return -1;
     if (t->resumed)

@@ -9,7 +9,7 @@
 #include "base/ranks.h"
 #include "base/stop.h"
 #include "base/text.h"
-#include "model/links.h"
+#include "model/ranking.h"
 #include "train/trainer.h"
 
 int trainer_diverged(const struct trainer *t, const char *what, int64_t step) {
@@ -19,16 +19,20 @@ int trainer_diverged(const struct trainer *t, const char *what, int64_t step) {
     return t->latest ? error_hint(t->err, "the last checkpoint, '%s', is unchanged", t->latest) : -1;
 }
 
-const struct tensor *trainer_embed(struct trainer *t) {
+static int embeddings_diverged(const struct trainer *t) {
+    return trainer_diverged(t, "embeddings or their scores, and so the next loss, are", t->record.step);
+}
+
+static const struct tensor *embed(struct trainer *t) {
     if (t->embedded_step == t->record.step)
         return plan_result(t->embed_plan, 0);
-    const struct tensor *embeddings = model_embed(&t->model, t->embed_plan, t->dataset.ids.count, t->err);
-    if (embeddings && !tensor_is_finite(embeddings)) {
-        trainer_diverged(t, "embeddings, and so the next loss, are", t->record.step);
-        return NULL;
-    }
     t->embedded_step = t->record.step;
-    return embeddings;
+    return model_embed(&t->model, t->embed_plan, t->dataset.ids.count, t->err);
+}
+
+const struct tensor *trainer_embed(struct trainer *t) {
+    const struct tensor *embeddings = embed(t);
+    return embeddings && !tensor_is_finite(embeddings) && embeddings_diverged(t) < 0 ? NULL : embeddings;
 }
 
 /* Step 0 counts only if its weights were trained elsewhere. */
@@ -47,10 +51,12 @@ static int validate(struct trainer *t) {
     record->val_auc = NAN;
     if (!edges[EDGES_VAL].count || !edges[EDGES_VAL_ABSENT].count || (!is_scheduled(t) && record->step != t->goal))
         return 0;
-    const struct tensor *embeddings = trainer_embed(t);
+    /* Before the goal, the next loss looks at the nodes that these scores leave out. */
+    const struct tensor *embeddings = record->step == t->goal ? trainer_embed(t) : embed(t);
     struct pair_scorer scorer = scorer_of_model(&t->model, &t->session, embeddings);
-    if (!embeddings || links_score_with(&scorer, &edges[EDGES_VAL], &edges[EDGES_VAL_ABSENT], &scores, t->err) < 0)
-        return -1;
+    int rc = embeddings ? ranking_of_pairs(&scorer, &edges[EDGES_VAL], &edges[EDGES_VAL_ABSENT], &scores, t->err) : -1;
+    if (rc != 0)
+        return rc < 0 ? -1 : embeddings_diverged(t);
     record->val_auc = scores.auc;
     t->val_ap = scores.ap;
     bool improved = record->best_step == NO_STEP || scores.auc > record->best_val_auc;

@@ -40,7 +40,7 @@ struct trainer {
  * Writes nothing. */
 int trainer_start(struct trainer *trainer);
 
-/* train.c. The embeddings at the present step, valid until the next. */
+/* train.c. The finite embeddings at the present step, valid until the next. */
 const struct tensor *trainer_embed(struct trainer *trainer);
 /* Report that `what`, such as "loss is", not finite. Returns -1. */
 int trainer_diverged(const struct trainer *trainer, const char *what, int64_t step);

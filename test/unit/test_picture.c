@@ -4,12 +4,15 @@
 #include <png.h>
 #include <stdlib.h>
 
-#include "model/picture.h"
+#include "eval/tsne.h"
+
+enum picture_method { PICTURE_PCA, PICTURE_TSNE };
 
 static struct picture lay_out(const float *values, size_t rows, size_t width, enum picture_method method) {
     struct tensor embeddings = tensor_view(DTYPE_FLOAT32, SHAPE_MATRIX(rows, width), values);
     struct picture picture;
-    expect_ok(picture_lay_out(&picture, &embeddings, method, &err));
+    expect_ok(method == PICTURE_TSNE ? tsne_lay_out(&picture, &embeddings, &(struct cpu){.threads = 3}, &err)
+                                     : picture_lay_out(&picture, &embeddings, false, &err));
     for (size_t i = 0; i < picture.count; i++)
         assert_true(picture.x[i] >= 0 && picture.x[i] <= 1 && picture.y[i] >= 0 && picture.y[i] <= 1);
     return picture;
@@ -35,6 +38,19 @@ static void clusters_stay_apart(void **state UNUSED) {
     for (size_t i = 0; i < picture.count; i++)
         assert_int_equal(picture.rows[i] % clusters, picture.rows[nearest_point(&picture, i)] % clusters);
     picture_release(&picture);
+    free(values);
+}
+
+static void threads_do_not_move_the_points(void **state UNUSED) {
+    const size_t rows = 1100, width = 4;
+    struct random random = random_start(1, "threads");
+    float *values = random_floats(&random, rows * width, 1);
+    struct tensor embeddings = tensor_view(DTYPE_FLOAT32, SHAPE_MATRIX(rows, width), values);
+    struct picture several = lay_out(values, rows, width, PICTURE_TSNE), one;
+    expect_ok(tsne_lay_out(&one, &embeddings, &(struct cpu){.threads = 1}, &err));
+    assert_memory_equal(one.x, several.x, rows * sizeof *one.x);
+    picture_release(&one);
+    picture_release(&several);
     free(values);
 }
 
@@ -96,6 +112,7 @@ static void the_png_has_a_dot_in_its_class_colour(void **state UNUSED) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clusters_stay_apart),
+        cmocka_unit_test(threads_do_not_move_the_points),
         cmocka_unit_test(components_come_in_order_of_variance),
         cmocka_unit_test(any_finite_embedding_fits_the_frame),
         cmocka_unit_test(a_large_embedding_is_sampled),

@@ -7,18 +7,32 @@
 #include "base/memory.h"
 #include "eval/clustering.h"
 #include "eval/top_links.h"
+#include "model/ranking.h"
+
+static struct ranking_scores sort_and_score(struct ranked *items, size_t count) {
+    expect_ok(ranking_sort(items, count, &err));
+    return ranking_score(items, count);
+}
+
+static void scores_of_either_sign_are_sorted(void **state UNUSED) {
+    struct ranked items[] = {{-0.0, true}, {-3, true}, {1e300, true}, {0, false}, {-1e-300, false}, {2, false}};
+    const double sorted[] = {1e300, 2, 0, 0, -1e-300, -3};
+    assert_float_equal(sort_and_score(items, COUNT_OF(items)).auc, (3 + 1.5) / 9, 1e-7);
+    for (size_t i = 0; i < COUNT_OF(items); i++)
+        assert_true(items[i].score == sorted[i]);
+}
 
 static void tied_scores_share_a_threshold(void **state UNUSED) {
     struct ranked items[] = {{0.9, true},  {0.9, false}, {0.7, true}, {0.5, true},
                              {0.5, false}, {0.5, false}, {0.1, true}, {0.0, false}};
-    struct ranking_scores scores = ranking_score(items, COUNT_OF(items));
+    struct ranking_scores scores = sort_and_score(items, COUNT_OF(items));
     assert_float_equal(scores.auc, 0.59375, 1e-7);
     assert_float_equal(scores.ap, 0.55952381, 1e-7);
 }
 
 static void equal_scores_are_chance(void **state UNUSED) {
     struct ranked items[] = {{1, true}, {1, false}, {1, false}, {1, false}};
-    struct ranking_scores scores = ranking_score(items, COUNT_OF(items));
+    struct ranking_scores scores = sort_and_score(items, COUNT_OF(items));
     assert_float_equal(scores.auc, 0.5, 1e-7);
     assert_float_equal(scores.ap, 0.25, 1e-7);
 }
@@ -27,7 +41,7 @@ static void equal_scores_are_chance(void **state UNUSED) {
 static void ranks_are_among_the_negatives(void **state UNUSED) {
     struct ranked items[] = {{0.9, true},  {0.9, false}, {0.7, true}, {0.5, true},
                              {0.5, false}, {0.5, false}, {0.1, true}, {0.0, false}};
-    assert_float_equal(ranking_score(items, COUNT_OF(items)).mrr, (1 / 1.5 + 1 / 2.0 + 1 / 3.0 + 1 / 4.0) / 4, 1e-7);
+    assert_float_equal(sort_and_score(items, COUNT_OF(items)).mrr, (1 / 1.5 + 1 / 2.0 + 1 / 3.0 + 1 / 4.0) / 4, 1e-7);
     const double hits[] = {0, 0.5, 0.5, 1};
     for (size_t k = 1; k <= COUNT_OF(hits); k++)
         assert_true(ranking_hits(items, COUNT_OF(items), k) == hits[k - 1]);
@@ -129,7 +143,7 @@ static void top_links_are_those_of_all_pairs(void **state UNUSED) {
     for (size_t i = 0; i < nodes * width; i++)
         values[i] = roundf(values[i]) * (i / width % 9 ? 1.0F : 4.0F);
     struct tensor embeddings = tensor_view(DTYPE_FLOAT32, SHAPE_MATRIX(nodes, width), values);
-    struct pair_scorer scorer = {SCORER_INNER_PRODUCT, &embeddings};
+    struct pair_scorer scorer = {SCORER_INNER_PRODUCT, &embeddings, -8, .threads = 2};
     struct csr known = random_csr(&random, (int32_t)nodes, (int32_t)nodes, 0.05, true);
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         struct links found = {0}, expected = {0};
@@ -150,6 +164,7 @@ static void top_links_are_those_of_all_pairs(void **state UNUSED) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(scores_of_either_sign_are_sorted),
         cmocka_unit_test(tied_scores_share_a_threshold),
         cmocka_unit_test(equal_scores_are_chance),
         cmocka_unit_test(ranks_are_among_the_negatives),

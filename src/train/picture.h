@@ -1,6 +1,6 @@
 /* An embedding as points in the plane, coloured by class. The same embedding always gives the same picture. */
-#ifndef GAE_MODEL_PICTURE_H
-#define GAE_MODEL_PICTURE_H
+#ifndef GAE_TRAIN_PICTURE_H
+#define GAE_TRAIN_PICTURE_H
 
 #include "base/buffer.h"
 #include "tensor/csr.h"
@@ -8,21 +8,20 @@
 
 enum { PICTURE_MOST_POINTS = 4000, PICTURE_COLOURS = 20 };
 
-enum picture_method {
-    PICTURE_PCA,  /* the first two principal components: milliseconds, for use during training */
-    PICTURE_TSNE, /* keeps neighbours together, and so shows clusters: a few tenths of a second */
-};
-
 /* A zeroed picture is safe to release. */
 struct picture {
     size_t count;
     int32_t *rows; /* of the embedding, in a shuffled order that depends on their number alone */
     float *x, *y;  /* from 0 to 1 */
+    size_t width;
+    float *values; /* those rows, centred and scaled: count x width */
 };
 
-/* Lay out a sample of at most PICTURE_MOST_POINTS rows of a finite float32 matrix. Release after a failure too. */
-int picture_lay_out(struct picture *picture, const struct tensor *embeddings, enum picture_method method,
-                    struct error *err);
+/* Lay out a sample of at most PICTURE_MOST_POINTS rows of a finite float32 matrix by its first two principal
+ * components. With `by_direction`, the rows' lengths do not count. Release the picture after a failure too. */
+int picture_lay_out(struct picture *picture, const struct tensor *embeddings, bool by_direction, struct error *err);
+/* Bring points that were moved back between 0 and 1. */
+void picture_fit(struct picture *picture);
 void picture_release(struct picture *picture);
 
 /* The first class of `row` in `labels` (rows x classes; may be NULL or empty), or -1. */

@@ -1,17 +1,14 @@
-#include "model/picture.h"
+#include "train/picture.h"
 
 #include <cblas.h>
 #include <math.h>
-#include <png.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "model/tsne.h"
 
-enum { POWER_STEPS = 24, CHANNELS = 3, FEWEST_FOR_TSNE = 12, NARROWEST_FOR_ANGLES = 4 };
-#define DOT_OPACITY 0.8F
+enum { POWER_STEPS = 24 };
 
 /* The sampled rows, count x width. */
 struct sample {
@@ -84,7 +81,7 @@ static void project_on_component(const struct sample *s, const float *other, flo
 }
 
 /* One scale for both axes, so that shapes are kept. */
-static void fit_to_frame(struct picture *picture) {
+void picture_fit(struct picture *picture) {
     float *axes[] = {picture->x, picture->y}, middle[2], span = 0;
     for (int a = 0; a < 2; a++) {
         float low = INFINITY, high = -INFINITY;
@@ -100,39 +97,33 @@ static void fit_to_frame(struct picture *picture) {
             axes[a][i] = span > 0 ? fminf(fmaxf(0.5F + (axes[a][i] - middle[a]) / span, 0), 1) : 0.5F;
 }
 
-int picture_lay_out(struct picture *picture, const struct tensor *embeddings, enum picture_method method,
-                    struct error *err) {
+int picture_lay_out(struct picture *picture, const struct tensor *embeddings, bool by_direction, struct error *err) {
     size_t width = (size_t)embeddings->shape.dims[1];
-    *picture = (struct picture){0};
-    if (draw_rows(picture, (size_t)embeddings->shape.dims[0], err) < 0)
+    float *axes;
+    *picture = (struct picture){.width = width};
+    if (draw_rows(picture, (size_t)embeddings->shape.dims[0], err) < 0 ||
+        !(picture->values = alloc_array(picture->count, width * sizeof(float), err)) ||
+        !(axes = alloc_array(2 * width, sizeof *axes, err)))
         return -1;
-    struct sample sample = {(int)picture->count, (int)width, alloc_array(picture->count, width * sizeof(float), err)};
-    float *axes = sample.values ? alloc_array(2 * width, sizeof *axes, err) : NULL;
-    bool by_neighbours = method == PICTURE_TSNE && picture->count >= FEWEST_FOR_TSNE;
-    int rc = axes ? 0 : -1;
-    if (rc == 0) {
-        gather(&sample, embeddings, picture->rows);
-        centre(&sample, axes);
-        /* A row's length mostly tells its node's degree, and its direction the community. */
-        for (int i = 0; by_neighbours && width >= NARROWEST_FOR_ANGLES && i < sample.count; i++)
-            make_unit(row_of(&sample, i), sample.width);
-        centre(&sample, axes);
-        project_on_component(&sample, NULL, axes, picture->x);
-        if (width > 1)
-            project_on_component(&sample, axes, axes + width, picture->y);
-        if (by_neighbours)
-            rc = tsne_refine(sample.values, picture->count, width, picture->x, picture->y, err);
-        fit_to_frame(picture);
-    }
+    struct sample sample = {(int)picture->count, (int)width, picture->values};
+    gather(&sample, embeddings, picture->rows);
+    centre(&sample, axes);
+    for (int i = 0; by_direction && i < sample.count; i++)
+        make_unit(row_of(&sample, i), sample.width);
+    centre(&sample, axes);
+    project_on_component(&sample, NULL, axes, picture->x);
+    if (width > 1)
+        project_on_component(&sample, axes, axes + width, picture->y);
+    picture_fit(picture);
     free(axes);
-    free(sample.values);
-    return rc;
+    return 0;
 }
 
 void picture_release(struct picture *picture) {
     free(picture->rows);
     free(picture->x);
     free(picture->y);
+    free(picture->values);
     *picture = (struct picture){0};
 }
 
@@ -146,42 +137,4 @@ uint32_t picture_colour(int32_t class_number) {
         0x2F6FDE, 0xF28A1A, 0x1FA15A, 0xDC3545, 0x8E55D4, 0x17B3C9, 0x8A5A36, 0xEE6FB7, 0xB3B81E, 0x24336B,
         0x8FB8F5, 0xF6C667, 0x8AD68F, 0xF59A8F, 0xC7A6EE, 0x0B6B6B, 0xC9A27E, 0x96195E, 0x5D6B14, 0x222222};
     return class_number < 0 ? 0xA5ABB5 : COLOURS[class_number % PICTURE_COLOURS];
-}
-
-static void draw_dot(uint8_t *pixels, int side, float x, float y, float radius, uint32_t colour) {
-    for (int row = MAX((int)(y - radius - 1), 0); row < MIN((int)(y + radius + 2), side); row++) {
-        for (int column = MAX((int)(x - radius - 1), 0); column < MIN((int)(x + radius + 2), side); column++) {
-            float across = (float)column + 0.5F - x, down = (float)row + 0.5F - y;
-            float inside = radius + 0.5F - sqrtf(across * across + down * down);
-            float cover = DOT_OPACITY * MIN(MAX(inside, 0), 1);
-            uint8_t *pixel = pixels + CHANNELS * ((size_t)row * (size_t)side + (size_t)column);
-            for (int c = 0; c < CHANNELS; c++)
-                pixel[c] = (uint8_t)lrintf(pixel[c] + cover * ((float)(colour >> (16 - 8 * c) & 0xFF) - pixel[c]));
-        }
-    }
-}
-
-int picture_png(const struct picture *picture, const struct csr *labels, int side, struct buffer *png,
-                struct error *err) {
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)side,
-                       .height = (png_uint_32)side,
-                       .format = PNG_FORMAT_RGB,
-                       .flags = PNG_IMAGE_FLAG_FAST};
-    size_t area = (size_t)side * (size_t)side, before = png->size;
-    uint8_t *pixels = alloc_array(area, CHANNELS, err);
-    if (!pixels)
-        return -1;
-    memset(pixels, 0xFF, area * CHANNELS);
-    float radius = (float)side * fminf(0.012F, 0.22F / sqrtf((float)picture->count + 1));
-    float margin = 0.03F * (float)side, inner = (float)side - 2 * margin;
-    for (size_t i = 0; i < picture->count; i++)
-        draw_dot(pixels, side, margin + inner * picture->x[i], margin + inner * (1 - picture->y[i]), radius,
-                 picture_colour(picture_class(labels, picture->rows[i])));
-    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image); /* NOLINT(bugprone-*): libpng's own arithmetic */
-    char *room = buffer_extend(png, size);
-    bool written = room && png_image_write_to_memory(&image, room, &size, 0, pixels, 0, NULL);
-    buffer_truncate(png, written ? before + size : before);
-    free(pixels);
-    return written ? 0 : error_out_of_memory(err);
 }
