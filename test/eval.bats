@@ -226,3 +226,22 @@ evaluate() {
     gae-eval --checkpoint run --data m.h5 --clusters a.csv --top-links new/a.csv
     [ "$(stat -c %a a.csv)" = 600 ]
 }
+
+@test "eval: a run folder stands for its dataset, and a fine-tuning's curve starts at step 0" {
+    graph a && graph b 2
+    gae pretrain DATA=a STEPS=5 RUN=old && gae finetune CKPT=old DATA=b STEPS=10 RUN=new
+    exits 0 gae-eval --checkpoint new --data new --top-links links.csv --report plain.html && says "wrote 'links.csv'"
+    # Without --source, the one validation is a dot.
+    grep -q 'curve c0 dot' plain.html
+    [ "$(grep -c 'curve c0 dot' new/report.html)" = 0 ]
+    grep -q 'matched by <code>position</code>' new/report.html
+}
+
+@test "eval: pairs find the nodes whose ids have white space at an end" {
+    printf 'graph [ node [ id 1 label "a " ] node [ id 2 label " b" ] node [ id 3 label "c" ] node [ id 4 label "d" ]
+        edge [ source 1 target 2 ] edge [ source 2 target 3 ] edge [ source 3 target 4 ] ]' >g.gml
+    prepared m g.gml "$GAE_CONFIG" --val 0 --test 0 && train m run --steps 1
+    printf 'source,target\na,b\na,c\n' >pairs.csv
+    gae-eval --checkpoint run --data m.h5 --pairs pairs.csv --pair-scores scores.csv
+    [ "$(cut -d, -f5 scores.csv | xargs)" = "is_edge 1 0" ]
+}

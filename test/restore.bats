@@ -147,3 +147,13 @@ follow_hint() {
     gae-rename "$REFERENCE/small_gae_tf1" odd/ --replace 'gcnmodelae=a;b' && rm -f odd/*.meta
     refuses "--scope 'a;b'" gae-eval --checkpoint odd --data m.h5 --scope other
 }
+
+@test "restore: features that only one side has are named as the cause, and not matched by position" {
+    graph g && prepared m g && train m old --steps 1
+    prepared bare g "$GAE_CONFIG" --no-features
+    refuses "FEATURES=FILE" train bare new --restore old
+    [[ $output != *--align-features* ]]
+    train bare featureless --steps 1
+    refuses "--no-features" gae-eval --checkpoint featureless --data m.h5
+    exits 0 gae-load g --like featureless --output like.h5 && says "trained without features"
+}

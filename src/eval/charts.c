@@ -1,31 +1,12 @@
 #include "eval/charts.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
+#include "eval/html.h"
 
 enum { WIDTH = 440, LEFT = 56, RIGHT = 16, TOP = 12, BOTTOM = 42, CURVE_HEIGHT = 260, ROC_HEIGHT = 420 };
 enum { SCATTER_SIDE = 1000, SCATTER_MARGIN = 16, LONGEST_LABEL = 80 };
-
-void html_text(struct buffer *page, const char *text, size_t most) {
-    size_t length = strnlen(text, most);
-    while (length && ((unsigned char)text[length] & 0xC0) == 0x80) /* within a character */
-        length--;
-    for (size_t i = 0; i < length; i++) {
-        const char *entity = text[i] == '<'    ? "&lt;"
-                             : text[i] == '>'  ? "&gt;"
-                             : text[i] == '&'  ? "&amp;"
-                             : text[i] == '"'  ? "&quot;"
-                             : text[i] == '\'' ? "&#39;"
-                                               : NULL;
-        if (entity)
-            buffer_append_string(page, entity);
-        else
-            buffer_append_char(page, (unsigned char)text[i] < ' ' ? ' ' : text[i]);
-    }
-    buffer_append_string(page, text[length] ? "&hellip;" : "");
-}
 
 /* `ticks` steps from `low`, drawn from the pixel `from` to `to`. */
 struct axis {

@@ -6,9 +6,6 @@
 #include "model/ranking.h"
 #include "train/picture.h"
 
-/* Append UTF-8 text so that it stays text, within an element or a quoted attribute. More than `most` bytes are cut. */
-void html_text(struct buffer *page, const char *text, size_t most);
-
 struct line_chart {
     const char *x_title, *y_title;
     const struct curve *curves[2]; /* the second may be NULL */

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "base/notice.h"
 #include "eval/clustering.h"
 #include "eval/drift.h"
@@ -150,6 +152,14 @@ static int publish(struct evaluation *e) {
     return failed ? -1 : outputs_commit(&e->outputs, e->err);
 }
 
+static void announce_tables(const struct evaluate_request *request) {
+    const char *paths[MOST_OUTPUTS];
+    request_list_outputs(request, paths);
+    for (size_t i = 0; i < TABLE_OUTPUTS; i++)
+        if (paths[i])
+            notice("wrote '%s'", paths[i]);
+}
+
 static int evaluate(struct evaluation *e) {
     if (evaluation_open(e) < 0 || evaluation_embed(e) < 0 || held_out_sort(&e->held_out, e->err) < 0)
         return -1;
@@ -158,12 +168,17 @@ static int evaluate(struct evaluation *e) {
     if (score_nodes(e) < 0 || (e->dataset.collection.names.count && score_graphs(e) < 0) ||
         (e->request->source && score_drift(e) < 0))
         return -1;
-    return publish(e);
+    if (publish(e) < 0)
+        return -1;
+    announce_tables(e->request);
+    return 0;
 }
 
 int evaluate_run(const struct evaluate_request *request, json_t **metrics, struct error *err) {
-    struct evaluation e = {.request = request, .err = err};
-    int rc = evaluate(&e);
+    struct evaluate_request resolved = *request;
+    struct evaluation e = {.request = &resolved, .err = err};
+    char *data = request_find_data(request, err);
+    int rc = (resolved.data = data) ? evaluate(&e) : -1;
     *metrics = rc == 0 ? json_incref(e.metrics) : NULL;
     json_decref(e.metrics);
     outputs_release(&e.outputs);
@@ -177,5 +192,6 @@ int evaluate_run(const struct evaluate_request *request, json_t **metrics, struc
     embedder_release(&e.source);
     embedder_release(&e.embedder);
     dataset_release(&e.dataset);
+    free(data);
     return rc;
 }

@@ -1,5 +1,5 @@
-/* The inside of an evaluation: inputs.c opens and checks what it needs, passes.c runs the model, and evaluate.c scores
- * and publishes the results. */
+/* The inside of an evaluation: request.c checks the options, inputs.c opens what it needs, passes.c runs the model, and
+ * evaluate.c scores and publishes the results. */
 #ifndef GAE_EVAL_EVALUATION_H
 #define GAE_EVAL_EVALUATION_H
 
@@ -29,6 +29,13 @@ struct evaluation {
     struct outputs outputs;
     json_t *metrics;
 };
+
+enum { TABLE_OUTPUTS = 5, MOST_OUTPUTS = TABLE_OUTPUTS + 2 + 2 * CLI_MOST_REPEATS };
+
+/* Returns their number. The tables come first, and the embeddings last. Some are NULL. */
+size_t request_list_outputs(const struct evaluate_request *request, const char *paths[MOST_OUTPUTS]);
+/* The dataset's file, to be freed. A run folder stands for its own, and without `data` the checkpoint's run does. */
+char *request_find_data(const struct evaluate_request *request, struct error *err);
 
 /* Whatever can be refused is refused here, before the long work. */
 int evaluation_open(struct evaluation *evaluation);

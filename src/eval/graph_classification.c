@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "eval/cholesky.h"
 
 enum { BLOCK_COLUMNS = 128 };
 

@@ -1,5 +1,6 @@
 #include "eval/history.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -123,8 +124,10 @@ static int forgive(int rc, const char *given, const struct error *err) {
 }
 
 int history_read(struct history *history, const char *prefix, const char *log_path, const char *restored_path,
-                 struct error *err) {
+                 double first_val_auc, struct error *err) {
     *history = (struct history){0};
+    if (!isnan(first_val_auc))
+        curve_add(&history->val_auc, 0, first_val_auc);
     if ((log_path && !(history->log_path = alloc_string(log_path, err))) ||
         (restored_path && !(history->restored_path = alloc_string(restored_path, err))) ||
         find_files(history, prefix, err) < 0 ||

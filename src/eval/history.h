@@ -20,10 +20,10 @@ struct history {
 };
 
 /* Read metrics.jsonl and restore.json. For a path that is NULL, look in the folder of the checkpoint `prefix` and in
- * the run that holds it; a file found like that may be unreadable, which is only a warning. Release `history` after a
- * failure too. */
+ * the run that holds it; a file found like that may be unreadable, which is only a warning. The log has no step 0,
+ * whose validation AUC is `first_val_auc`, or NaN. Release `history` after a failure too. */
 int history_read(struct history *history, const char *prefix, const char *log_path, const char *restored_path,
-                 struct error *err);
+                 double first_val_auc, struct error *err);
 void history_release(struct history *history);
 
 #endif

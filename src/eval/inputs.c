@@ -1,71 +1,20 @@
 
+#include <math.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "dataset/dataset_file.h"
-#include "dataset/readers/rows.h"
 #include "eval/clustering.h"
-#include "eval/embeddings_file.h"
 #include "eval/evaluation.h"
 #include "eval/graph_classification.h"
 
-enum { DEFAULT_FOLDS = 10, TABLE_OUTPUTS = 5, MOST_OUTPUTS = TABLE_OUTPUTS + 2 + 2 * CLI_MOST_REPEATS };
-
-/* The tables come first, and the embeddings last. Some are NULL. */
-static size_t list_outputs(const struct evaluate_request *request, const char *paths[MOST_OUTPUTS]) {
-    const char *single[] = {request->predictions, request->clusters, request->pair_scores, request->top_links,
-                            request->node_links,  request->output,   request->report};
-    size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(single); i++)
-        paths[count++] = single[i];
-    for (size_t i = 0; i < request->embeddings.count; i++)
-        paths[count++] = request->embeddings.items[i].value;
-    for (size_t i = 0; i < request->graph_embeddings.count; i++)
-        paths[count++] = request->graph_embeddings.items[i].value;
-    return count;
-}
-
-static int check_output_names(const struct evaluate_request *request, struct error *err) {
-    const char *paths[MOST_OUTPUTS];
-    size_t count = list_outputs(request, paths), first_embeddings = TABLE_OUTPUTS + 2;
-    for (size_t i = 0; i < count; i++) {
-        if (paths[i] && ((i < TABLE_OUTPUTS && csv_check_path(paths[i], err) < 0) ||
-                         (i >= first_embeddings && embeddings_check_path(paths[i], err) < 0)))
-            return -1;
-        /* The same embeddings may be asked for twice: by the pipeline, and by its user. */
-        bool of_nodes = i >= first_embeddings && i < first_embeddings + request->embeddings.count;
-        for (size_t j = 0; paths[i] && j < (of_nodes ? first_embeddings : i); j++)
-            if (paths[j] && path_same_place(paths[i], paths[j]))
-                return error_set(err, "give each output a file of its own", "'%s' is named for two outputs", paths[i]);
-    }
-    return 0;
-}
-
-int evaluate_check(const struct evaluate_request *request, struct error *err) {
-    const struct table_choices *choices = &request->pair_choices;
-    if (!request->pairs != !request->pair_scores)
-        return error_set(err, "for example: --pairs candidates.csv --pair-scores scores.csv",
-                         "--pairs and --pair-scores go together");
-    if (!request->pairs && (choices->header || choices->delimiter || choices->id_column || choices->other_column))
-        return error_set(err, NULL, "--pairs-header, --pairs-delimiter and the column options need --pairs");
-    if (choices->delimiter && !rows_delimiter_named(choices->delimiter))
-        return error_set(err, "give one character, tab or space", "'%s' cannot be a delimiter", choices->delimiter);
-    if (choices->header && !text_equal(choices->header, "yes") && !text_equal(choices->header, "no"))
-        return error_set(err, NULL, "--pairs-header must be yes or no, not '%s'", choices->header);
-    if (request->top_k && !request->top_links && !request->node_links)
-        return error_set(err, "for example: --top-k 50 --top-links links.csv",
-                         "--top-k needs --top-links or --node-links");
-    if (!request->report && (request->history || request->restored))
-        return error_set(err, NULL, "--history and --restored need --report");
-    if (request->pool && pooling_named(request->pool) == POOLINGS)
-        return error_set(err, NULL, "--pool must be mean, sum or concat, not '%s'", request->pool);
-    return check_output_names(request, err);
-}
+enum { DEFAULT_FOLDS = 10 };
 
 static int refuse_inputs(const struct evaluation *e) {
     const struct evaluate_request *request = e->request;
     const char *inputs[] = {request->data, request->pairs, e->history.log_path, e->history.restored_path};
     const char *outputs[MOST_OUTPUTS];
-    for (size_t i = 0, count = list_outputs(request, outputs); i < count; i++) {
+    for (size_t i = 0, count = request_list_outputs(request, outputs); i < count; i++) {
         if (source_refuse_overwriting(&e->embedder.source, outputs[i], e->err) < 0 ||
             (request->source && source_refuse_overwriting(&e->source.source, outputs[i], e->err) < 0))
             return -1;
@@ -81,6 +30,8 @@ static int align_features(struct evaluation *e) {
     struct feature_space given = dataset_feature_space(&e->dataset);
     if (embedder_align(embedder, &e->dataset, e->request->align_features, e->err) < 0) {
         error_wrap(e->err, "'%s' does not suit '%s'", embedder->source.checkpoint.prefix, e->request->data);
+        if (!alignment_may_go_by_position(&embedder->model.description.features, &given, embedder->source.is_ours))
+            return error_hint(e->err, "otherwise pretrain on this graph");
         return error_hint(e->err, "if both use the same vocabulary, column by column, add --align-features (with "
                                   "make: EVAL_FLAGS=--align-features); otherwise pretrain on this graph");
     }
@@ -131,6 +82,14 @@ static int check_labels(const struct evaluation *e) {
     return 0;
 }
 
+/* A run's restored/ is its step 0, and knows its score. */
+static double first_val_auc(const struct evaluation *e) {
+    const struct source *start = &e->source.source, *end = &e->embedder.source;
+    bool is_step_0 = start->has_record && end->has_record && start->record.step == 0 &&
+                     text_equal(start->record.data.hex, end->record.data.hex) && *end->record.source.hex;
+    return is_step_0 ? start->record.val_auc : NAN;
+}
+
 int evaluation_open(struct evaluation *e) {
     const struct evaluate_request *request = e->request;
     struct error *err = e->err;
@@ -141,7 +100,7 @@ int evaluation_open(struct evaluation *e) {
         return error_wrap(err, "--source");
     e->seed = request->seed < 0 ? e->dataset.split.seed : request->seed;
     if ((request->report && history_read(&e->history, e->embedder.source.checkpoint.prefix, request->history,
-                                         request->restored, err) < 0) ||
+                                         request->restored, first_val_auc(e), err) < 0) ||
         refuse_inputs(e) < 0 || align_features(e) < 0 || prepare_collection(e) < 0 || check_labels(e) < 0)
         return -1;
     return request->pairs ? pairs_read(&e->pairs, request->pairs, &request->pair_choices, &e->dataset, err) : 0;

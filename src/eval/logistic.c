@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "eval/cholesky.h"
 
 enum { MOST_ITERATIONS = 1000, HISTORY = 20 };
 enum { SLICE_ROWS = 1024, MOST_SLICES = 16, WIDEST_WHITENED = 1024, MOST_WHITENING_ROWS = 32768 };
@@ -29,19 +30,6 @@ struct problem {
     struct slice slices[MOST_SLICES];
     int slice_count, parts;
 };
-
-void cholesky(double *matrix, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        double *row = matrix + i * size, negligible = 1e-13 * row[i];
-        for (size_t j = 0; j < i; j++) {
-            const double *above = matrix + j * size;
-            row[j] = above[j] > 0 ? (row[j] - cblas_ddot((int)j, row, 1, above, 1)) / above[j] : 0;
-        }
-        double rest = row[i] - cblas_ddot((int)i, row, 1, row, 1);
-        row[i] = rest > negligible ? sqrt(rest) : 0;
-        memset(row + i + 1, 0, (size - i - 1) * sizeof *row);
-    }
-}
 
 static void gather(const struct logistic *model, const struct examples *examples, size_t first, size_t count,
                    double *restrict x) {

@@ -47,7 +47,4 @@ int32_t logistic_likeliest(const struct logistic *model, size_t row);
 bool logistic_predicts(const struct logistic *model, size_t row, int32_t likeliest, size_t class_number);
 void logistic_release(struct logistic *model);
 
-/* Replace the lower triangle of a symmetric matrix, at least positive semi-definite, by L of L L^T; zero the rest. */
-void cholesky(double *matrix, size_t size);
-
 #endif

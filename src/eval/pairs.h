@@ -6,11 +6,13 @@
 #include "eval/csv.h"
 #include "model/scorer.h"
 
+enum pair_column { PAIR_GRAPH, PAIR_SOURCE, PAIR_TARGET, PAIR_COLUMNS };
+
 /* A zeroed value is empty. */
 struct given_pairs {
     struct given_pair {
         struct edge nodes;    /* -1 unless both are in the graph */
-        const char **written; /* then the row's graph, source and target */
+        const char **written; /* then the row's cells, by enum pair_column */
         double score;
         bool is_edge;
     } * items;

@@ -142,7 +142,7 @@ int evaluation_embed(struct evaluation *e) {
         rc =
             request->steps && e->dataset.collection.names.count ? embed_one_by_one(e, links) : embed_together(e, links);
     for (size_t i = 0; i < COUNT_OF(links); i++) {
-        links[i].table.failed |= rc < 0;
+        links[i].table.failed |= rc < 0; /* so that it writes no more, and the first error stays */
         rc = csv_finish(&links[i].table);
     }
     size_t skipped = dataset_graph_count(&e->dataset) - e->retrained;

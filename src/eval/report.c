@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "eval/charts.h"
+#include "eval/html.h"
 #include "eval/summary.h"
 #include "eval/tsne.h"
 
@@ -267,6 +268,18 @@ static void append_names(struct buffer *page, const json_t *list) {
     buffer_append_string(page, count ? "" : "none");
 }
 
+static void append_members(struct buffer *page, json_t *object) {
+    const char *key, *separator = "";
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        buffer_append_string(page, separator);
+        append_title(page, key);
+        buffer_append_char(page, ' ');
+        append_code(page, value);
+        separator = ", ";
+    }
+}
+
 /* With `lists_names`, each item of an array gets a line. */
 static void render_table(json_t *object, bool lists_names, struct buffer *page) {
     const char *key;
@@ -279,7 +292,10 @@ static void render_table(json_t *object, bool lists_names, struct buffer *page) 
         buffer_append_string(page, "<tr><th>");
         html_text(page, key, LONGEST_TEXT);
         buffer_append_string(page, "</th><td>");
-        (lists_names && json_is_array(value) ? append_names : append_code)(page, value);
+        if (json_is_object(value) && json_object_size(value) <= MOST_LISTED)
+            append_members(page, value);
+        else
+            (lists_names && json_is_array(value) ? append_names : append_code)(page, value);
         buffer_append_string(page, "</td></tr>\n");
     }
     buffer_append_string(page, "</table>\n");

@@ -12,13 +12,14 @@ static const char *unit_of(const struct feature_space *space) {
 
 static int check_positions(const struct feature_space *model, const struct feature_space *data, struct error *err) {
     if (model->kind == FEATURES_NONE)
-        return error_set(err, NULL,
+        return error_set(err, "leave the features out: gae-load --no-features (with make: in LOAD_FLAGS)",
                          "the model was trained without features, on %zu nodes, but the data has %zu feature columns",
                          model->width, data->width);
     /* A featureless model from TensorFlow looks like one with a column for each node. */
     if (data->kind == FEATURES_NONE && (model->kind == FEATURES_NAMED || model->width != data->width))
-        return error_set(err, NULL, "the model expects %zu feature columns, but the data has none, and %zu nodes",
-                         model->width, data->width);
+        return error_set(
+            err, "if the graph has features, load them: FEATURES=FILE with make, or gae-load --features FILE",
+            "the model expects %zu feature columns, but the data has none, and %zu nodes", model->width, data->width);
     if (model->width != data->width)
         return error_set(err, NULL, "the model expects %zu feature columns, but the data has %zu", model->width,
                          data->width);
@@ -69,6 +70,11 @@ int alignment_find(const struct feature_space *model, const struct feature_space
         return 0;
     return error_set(err, NULL, "none of the data's %zu %s, such as '%s', is among the model's %zu, such as '%s'",
                      data->width, unit_of(data), given->items[0], model->width, known->items[0]);
+}
+
+bool alignment_may_go_by_position(const struct feature_space *model, const struct feature_space *data,
+                                  bool kind_is_known) {
+    return !kind_is_known || (model->kind == FEATURES_NONE) == (data->kind == FEATURES_NONE);
 }
 
 static void compare_preprocessing(const struct preprocessing *model, const struct preprocessing *data) {

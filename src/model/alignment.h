@@ -13,9 +13,12 @@ struct alignment {
 };
 
 /* Match by name where both sides have names, else by position, which needs equal widths unless `by_position` insists.
- * When nothing can be matched, the message says why and the caller adds the remedy. */
+ * When nothing can be matched, the message says why and the caller adds its remedies. */
 int alignment_find(const struct feature_space *model, const struct feature_space *data, bool by_position,
                    struct alignment *alignment, struct error *err);
+/* Whether `by_position` is worth suggesting: not if only one side has features. TensorFlow's models do not say. */
+bool alignment_may_go_by_position(const struct feature_space *model, const struct feature_space *data,
+                                  bool kind_is_known);
 /* Tell the user what was matched, unless everything was, and whether the two were preprocessed differently. `fate` says
  * what happens to the data's other columns. */
 void alignment_report(const struct alignment *alignment, const struct feature_space *model,

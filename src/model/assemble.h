@@ -4,9 +4,8 @@
 
 #include "model/description.h"
 
-/* `weight_keys` is empty, or names every weight: the layers from the input on, the log-std head, the degree
- * column's, and the decoder's. Release `meta`
- * after a failure too. */
+/* `weight_keys` is empty, or names every weight: the layers from the input on, the log-std head, the degree column's,
+ * and the decoder's. Release `meta` after a failure too. */
 int model_assemble(const struct description *description, const struct names *weight_keys, struct meta_graph *meta,
                    struct error *err);
 

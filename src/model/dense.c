@@ -90,7 +90,8 @@ static int write_network(const struct dense_config *config, const struct build_r
     struct builder builder = {&graph, err};
     struct scopes scopes = {&builder};
     struct meta_graph meta = {0};
-    struct names train_ops = {.items = (const char *[]){TRAIN_NODE}, .count = add_network(&scopes, config)};
+    bool trains = add_network(&scopes, config);
+    struct names train_ops = {.items = (const char *[]){TRAIN_NODE}, .count = trains};
     if (builder.failed && !*err->hint)
         error_hint(err, "give the layers and the scope other names");
     int rc = builder.failed ? error_wrap(err, "'%s'", request->config)

@@ -19,6 +19,14 @@ static void inherit_split(struct load_request *request, const struct split_rule 
                        rule->seed, rule->val, rule->test);
 }
 
+static void inherit_lack_of_features(struct load_request *request, const struct feature_space *features) {
+    if (features->kind != FEATURES_NONE || request->no_features || request->features ||
+        request->preprocessing.matrix_features)
+        return;
+    request->no_features = true;
+    notice("the checkpoint was trained without features, so any that the data has are left out");
+}
+
 static int add_steps(struct load_request *request, const struct description *description, struct error *err) {
     struct preprocessing given = request->preprocessing, *steps = &request->preprocessing;
     if (preprocessing_copy(steps, &description->preprocessing, err) < 0)
@@ -56,8 +64,7 @@ int inherit_load_settings(struct load_request *request, const char *checkpoint, 
     int rc = checkpoint ? source_open(&source, checkpoint, err) : 0;
     if (rc == 0 && source.is_ours) {
         inherit_split(request, &description->split);
-        request->no_features |= description->features.kind == FEATURES_NONE && !request->features &&
-                                !request->preprocessing.matrix_features;
+        inherit_lack_of_features(request, &description->features);
         if (fresh_preprocessing || (rc = add_steps(request, description, err)) == 0)
             report_steps(&request->preprocessing, &description->preprocessing);
     }

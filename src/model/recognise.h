@@ -1,6 +1,5 @@
 /* A GAE or VGAE that TensorFlow trained has its node count baked into its graph, so it is rebuilt from its variables:
- * SCOPE/graphconvolutionsparse_I_vars/weights, then SCOPE/graphconvolution_J_vars/weights, for any scope and numbers.
- */
+ * SCOPE/graphconvolutionsparse_I_vars/weights, then SCOPE/graphconvolution_J_vars/weights, for any SCOPE, I and J. */
 #ifndef GAE_MODEL_RECOGNISE_H
 #define GAE_MODEL_RECOGNISE_H
 

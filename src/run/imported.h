@@ -1,5 +1,4 @@
-/* A model that anyone wrote, from whatever the user calls it: import_meta_graph, and the checkpoint that goes with it.
- */
+/* A model that anyone wrote, from whatever the user calls it: import_meta_graph, and its checkpoint. */
 #ifndef GAE_RUN_IMPORTED_H
 #define GAE_RUN_IMPORTED_H
 

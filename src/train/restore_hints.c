@@ -4,6 +4,7 @@
 
 #include "base/match.h"
 #include "base/text.h"
+#include "model/alignment.h"
 #include "model/like.h"
 #include "tfio/optimizer_names.h"
 
@@ -134,10 +135,13 @@ int restore_unrelated_features(const struct restore_context *context, bool other
     struct buffer flags = {0};
     error_wrap(context->err, "cannot restore '%s' from '%s'", context->model->input_weight->key,
                context->source->checkpoint.prefix);
-    error_hint(context->err, "each row of the input layer has learnt what one feature column means, so it cannot "
-                             "transfer to unrelated features");
-    buffer_append_string(&flags, "--align-features");
-    suggest(context, "if both graphs use the same vocabulary, column by column", &flags);
+    if (alignment_may_go_by_position(&context->source->description.features, &context->model->description.features,
+                                     context->source->is_ours)) {
+        error_hint(context->err, "each row of the input layer has learnt what one feature column means, so it cannot "
+                                 "transfer to unrelated features");
+        buffer_append_string(&flags, "--align-features");
+        suggest(context, "if both graphs use the same vocabulary, column by column", &flags);
+    }
     if (others)
         suggest_reinit(context, context->model->input_weight->key);
     return error_hint(context->err, "or pretrain on the new graph: %s", context->options->commands.from_scratch);

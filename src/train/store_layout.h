@@ -1,8 +1,8 @@
-/* The names inside a store, shared by store.c, which writes it, and store_find.c, which reads it. */
+/* The inside of a store, shared by store.c, which writes it, store_find.c, which reads it, and store_prune.c. */
 #ifndef GAE_TRAIN_STORE_LAYOUT_H
 #define GAE_TRAIN_STORE_LAYOUT_H
 
-#include "base/names.h"
+#include "train/store.h"
 
 #define STORE_STEM "model.ckpt-"
 /* The store's own part of a record. */
@@ -19,5 +19,8 @@ struct step_list {
 const char *store_parse_name(const char *name, int64_t *step);
 /* Add the steps that have an index among a directory's `entries`, which are in natural order. */
 int store_list_steps(const struct names *entries, struct step_list *steps, struct error *err);
+/* Write the state file, and prune. It depends only on what the newest checkpoint records, so a resumed job can finish
+ * it for a killed one. */
+int store_commit(const struct store *store, struct error *err);
 
 #endif
