@@ -238,9 +238,9 @@ evaluate() {
 }
 
 @test "eval: pairs find the nodes whose ids have white space at an end" {
-    printf 'graph [ node [ id 1 label "a " ] node [ id 2 label " b" ] node [ id 3 label "c" ] node [ id 4 label "d" ]
-        edge [ source 1 target 2 ] edge [ source 2 target 3 ] edge [ source 3 target 4 ] ]' >g.gml
-    prepared m g.gml "$GAE_CONFIG" --val 0 --test 0 && train m run --steps 1
+    printf '<graphml><graph edgedefault="undirected"><node id="a "/><node id=" b"/><node id="c"/><node id="d"/>
+        <edge source="a " target=" b"/><edge source=" b" target="c"/><edge source="c" target="d"/></graph></graphml>' >g.graphml
+    prepared m g.graphml "$GAE_CONFIG" --val 0 --test 0 && train m run --steps 1
     printf 'source,target\na,b\na,c\n' >pairs.csv
     gae-eval --checkpoint run --data m.h5 --pairs pairs.csv --pair-scores scores.csv
     [ "$(cut -d, -f5 scores.csv | xargs)" = "is_edge 1 0" ]
