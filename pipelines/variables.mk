@@ -19,6 +19,9 @@ endif
 ifneq ($(UNKNOWN),)
 $(error unknown variable '$(firstword $(UNKNOWN))'. hint: names are in capitals: $(strip $(PIPELINE_VARIABLES) $(INSTALL_VARIABLES)))
 endif
+ifeq ($(MAKELEVEL) $(MAKECMDGOALS) $(call given,PREFIX),0 rename command)
+$(error rename takes no PREFIX, which is where to install. hint: ADD_PREFIX goes before every name)
+endif
 
 define pass_on
 override GAE_ARG_$1 := $$(if $$(call given,$1)$2,$$(value $1))

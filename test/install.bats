@@ -104,6 +104,24 @@ setup_file() {
     [[ -e precious && -e prefix/bin/gae-run ]]
 }
 
+@test "install: it builds only what is not built, or when it is given flags" {
+    [ -z "$(env -u GAE_BIN -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS "$ROOT/pipelines/package/unless_built.sh" echo building)" ]
+    [ "$(plainly env CFLAGS=-O1 "$ROOT/pipelines/package/unless_built.sh" echo building)" = building ]
+    tar -xzf "$DIST"/gae-*.tar.gz
+    [ "$(plainly gae-*/pipelines/package/unless_built.sh echo building)" = building ]
+}
+
+@test "install: the CUDA back end goes beside the programs, where they look for it" {
+    emulated=$ROOT/build/release/emulated/libgae-cuda.so
+    [[ -f $emulated ]] || skip "$emulated is missing; 'make test' builds it"
+    mkdir built && cp -s "$BUILT"/gae-* "$emulated" built/
+    BUILT=$PWD/built make_in "$ROOT" install PREFIX=prefix
+    rm -r built
+    graph g && prepared m g
+    exits 0 plainly prefix/bin/gae-train --meta m.meta --data m.h5 --dir run --steps 1 --device cuda
+    says cuda:0
+}
+
 @test "man: each page is sound, has every option, and refers only to pages that exist" {
     cd "$COPY/share/man"
     for page in man1/*; do

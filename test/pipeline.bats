@@ -144,6 +144,8 @@ stamps() {
     says "unknown variable 'data'"
     exits 2 gae pretrain STEPS=ten
     says "STEPS is 'ten'"
+    exits 2 gae rename CKPT=runs/pretrain OUT=renamed/ PREFIX=old/
+    says ADD_PREFIX
     exits 0 gae help
     says finetune RESTORE_FLAGS
 }

@@ -4,14 +4,12 @@ GOAL=install
 # shellcheck source=pipelines/package/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
-# Whether no source is newer, whatever flags the programs were built with: sudo forgets those.
-is_built() (
-    local record untouched=()
-    cd -- "$ROOT"
-    for record in build/*/flags build/*/cuda/flags; do untouched+=(--old-file="$record"); done
-    [[ ! -f bin/libgae-cuda.so ]] || PROGRAMS+=(libgae-cuda.so)
-    MAKEFLAGS='' make --question -f src/build.mk "${untouched[@]}" "${PROGRAMS[@]/#/bin/}" &>/dev/null
-)
+# Whether no source is newer, whatever flags the programs were built with: sudo forgets those. `always` is what makes
+# src/build.mk compare them.
+is_built() {
+    [[ ! -f $ROOT/bin/libgae-cuda.so ]] || PROGRAMS+=(libgae-cuda.so)
+    MAKEFLAGS='' make -C "$ROOT" -f src/build.mk --question --old-file=always "${PROGRAMS[@]/#/bin/}" &>/dev/null
+}
 
 [[ -z ${GAE_BIN-} ]] || exit 0
 list_programs
