@@ -133,9 +133,7 @@ setup_file() {
     grep -qx '.SS gae\\-ckpt export' man1/gae-ckpt.1
     grep -q 'fB\\-\\-widen' man1/gae-ckpt.1
     grep -q RESTORE_FLAGS man1/gae.1
-    for page in $(sed 's/\\-/-/g' man?/* | grep -oE '\\fBgae[a-z_-]*\\fR\([17]\)' | sed -E 's/\\fB(.*)\\fR\((.)\)/man\2\/\1.\2/' | sort -u); do
-        ls "$page"
-    done
+    sed 's/\\-/-/g' man?/* | grep -oE '\\fBgae[a-z_-]*\\fR\([17]\)' | sed -E 's/\\fB(.*)\\fR\((.)\)/man\2\/\1.\2/' | sort -u | xargs ls
     command -v mandoc >/dev/null || skip "mandoc is not installed"
     mandoc -T lint man?/*
 }
@@ -156,7 +154,7 @@ offered() {
     ln -s "$COPY/bin" bin
     PATH=$PWD/bin:/usr/bin:/bin
     unset -f gae
-    # shellcheck source=pipelines/package/completion.bash
+    # shellcheck source=/dev/null
     source "$COPY/share/bash-completion/completions/gae"
     touch cities.csv && mkdir cities
     while IFS='>' read -r line wanted; do

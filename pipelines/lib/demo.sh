@@ -14,7 +14,8 @@ generate_demo_graph() {
 use_demo_settings() {
     local key
     for key in DATA FEATURES LABELS CKPT; do
-        ! is_given "$key" || fail "the demo makes its own graphs and takes no $key" "use '$LAUNCHER pretrain' or '$LAUNCHER finetune'"
+        ! is_given "$key" ||
+            fail "the demo makes its own graphs and takes no $key" "use '$LAUNCHER pretrain' or '$LAUNCHER finetune'"
     done
     SET[kind]=${GOAL#demo-}
     if [[ ${SET[kind]} == pretrain ]]; then

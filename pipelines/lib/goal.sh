@@ -25,7 +25,8 @@ choose_settings() {
         SET[kind]=$GOAL
     elif [[ -z ${SET[kind]} ]]; then
         [[ $GOAL == re@(store|train) && -n ${SET[CKPT]} ]] ||
-            fail "'$RUN' holds no run" "name one with RUN, or start one with '$LAUNCHER pretrain' or '$LAUNCHER finetune CKPT=...'"
+            fail "'$RUN' holds no run" "name one with RUN" \
+                "or start one with '$LAUNCHER pretrain' or '$LAUNCHER finetune CKPT=...'"
         SET[kind]=finetune
     fi
     # In `make pretrain finetune CKPT=...`, each goal leaves the other's variables alone.

@@ -36,12 +36,13 @@ gzip -9 --no-name "$tree"/usr/share/man/*/* "$tree/usr/share/doc/gae/changelog"
 # coreutils, diffutils, findutils, grep, sed, util-linux) are essential packages, which must not be listed.
 libraries=$(dpkg-shlibdeps -O --warnings=0 "$tree"/usr/lib/gae/bin/gae-*) ||
     fail "the packages of the programs' libraries are not known" "build against Debian's own: make setup"
+kibibytes=$(find "$tree/usr" -printf '%y %s\n' | awk '{ sum += $1 == "f" ? int(($2 + 1023) / 1024) : 1 } END { print sum }')
 cat >"$tree/DEBIAN/control" <<END
 Package: gae
 Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: $maintainer
-Installed-Size: $(find "$tree/usr" -printf '%y %s\n' | awk '{ size += $1 == "f" ? int(($2 + 1023) / 1024) : 1 } END { print size }')
+Installed-Size: $kibibytes
 Depends: ${libraries#*=}, curl, make
 Recommends: ca-certificates
 Suggests: bash-completion, hdf5-tools, openmpi-bin, slurm-client

@@ -25,5 +25,7 @@ done
 [[ -w $TOP/${MANIFEST%/*} ]] || refuse_unwritable_prefix
 remove_entries "${files[@]}"
 remove_entries "${last[@]}"
-for folder in "${OWN_FOLDERS[@]}"; do [[ ! -d $TOP/$folder ]] || say "warning: '$TOP/$folder' stays: it holds files that are not ours"; done
+for folder in "${OWN_FOLDERS[@]}"; do
+    [[ ! -d $TOP/$folder ]] || say "warning: '$TOP/$folder' stays: it holds files that are not ours"
+done
 tell "removed gae from '$TOP'"
