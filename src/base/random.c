@@ -21,7 +21,7 @@ struct random random_start(uint64_t seed, const char *purpose) {
     return (struct random){hash_combine(seed, hash_text(purpose))};
 }
 
-uint64_t random_bits(struct random *random) {
+static uint64_t random_bits(struct random *random) {
     random->state += GOLDEN_GAMMA;
     return hash_mix(random->state);
 }

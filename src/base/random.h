@@ -24,7 +24,6 @@ struct random {
 
 /* Each `purpose` gets its own sequence from one seed. */
 struct random random_start(uint64_t seed, const char *purpose);
-uint64_t random_bits(struct random *random);
 double random_unit(struct random *random);
 /* In [0, bound); `bound` must be positive. */
 size_t random_below(struct random *random, size_t bound);

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "ckpt/commands.h"
 #include "ckpt/destination.h"
 #include "ckpt/meta_rename.h"
 #include "ckpt/object_graph.h"
