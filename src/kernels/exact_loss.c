@@ -1,5 +1,7 @@
 /* The loss is a sum of softplus(score) over all pairs, as if none were an edge, plus a correction at the target's
- * entries. The first sum is symmetric, so only tiles on one side of the diagonal are visited.
+ * entries. The first sum is symmetric, so only tiles on one side of the diagonal are visited. They give softplus(-x),
+ * which shares its exponential with the sigmoid; softplus(x) exceeds that by x, and all the scores add up to the squared
+ * length of the embeddings' sum.
  *
  * A tile adds to the gradients of both its rows and its columns. So that threads need neither locks nor gradients of
  * their own, nodes are cut into two bands per thread, and the bands meet as in a round-robin tournament: in each
@@ -7,6 +9,7 @@
  * their gradients. */
 #include "kernels/exact_loss.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -20,7 +23,7 @@ struct job {
     const struct kernel_set *kernels;
     const struct exact_loss *loss;
     size_t nodes, tiles, stride;
-    float *z, *z_by_width, *gradient; /* padded to whole tiles */
+    float *z, *exponents, *gradient; /* padded to whole tiles */
     float *slopes;                    /* one for each entry of the target */
     int round;
     double sums[CPU_MOST_THREADS];
@@ -44,14 +47,14 @@ static size_t nodes_in_tile(const struct job *job, size_t tile) {
 
 static void pack_tile(const struct job *job, size_t tile) {
     size_t width = job->loss->width, floats = TILE * job->stride, nodes = nodes_in_tile(job, tile);
-    float *z = job->z + tile * floats, *z_by_width = job->z_by_width + tile * floats;
+    float *z = job->z + tile * floats, *exponents = job->exponents + tile * floats;
     memset(job->gradient + tile * floats, 0, floats * sizeof *z);
     memset(z, 0, floats * sizeof *z);
     for (size_t i = 0; i < nodes; i++)
         memcpy(z + i * job->stride, job->loss->z + (tile * TILE + i) * width, width * sizeof *z);
     for (size_t k = 0; k < width; k++)
         for (size_t i = 0; i < TILE; i++)
-            z_by_width[k * TILE + i] = z[i * job->stride + k];
+            exponents[k * TILE + i] = z[i * job->stride + k] * -(float)M_LOG2E;
 }
 
 static double visit_tile(const struct job *job, size_t row, size_t column) {
@@ -63,7 +66,7 @@ static double visit_tile(const struct job *job, size_t row, size_t column) {
         .columns = nodes_in_tile(job, column),
         .row_z = job->z + row * floats,
         .column_z = job->z + column * floats,
-        .column_z_by_width = job->z_by_width + column * floats,
+        .column_exponents = job->exponents + column * floats,
         .row_gradient = job->gradient + row * floats,
         .column_gradient = row == column ? NULL : job->gradient + column * floats,
     });
@@ -146,6 +149,19 @@ static void correct_columns(const struct job *job, int parts) {
                     job->slopes[at] * job->loss->z[row * width + k];
 }
 
+static double sum_of_scores(const struct job *job) {
+    double total = 0;
+    for (size_t first = 0; first < job->stride; first += TILE_LANES) {
+        double sums[TILE_LANES] = {0};
+        for (size_t row = 0; row < job->nodes; row++)
+            for (size_t k = 0; k < TILE_LANES; k++)
+                sums[k] += job->z[row * job->stride + first + k];
+        for (size_t k = 0; k < TILE_LANES; k++)
+            total += sums[k] * sums[k];
+    }
+    return total;
+}
+
 double exact_loss_run(const struct cpu *cpu, const struct exact_loss *loss, float *scratch) {
     size_t floats = padded_floats(loss);
     struct job job = {
@@ -156,7 +172,7 @@ double exact_loss_run(const struct cpu *cpu, const struct exact_loss *loss, floa
         .tiles = round_up((size_t)loss->target->rows, TILE) / TILE,
         .stride = round_up(loss->width, TILE_LANES),
         .z = scratch,
-        .z_by_width = scratch + floats,
+        .exponents = scratch + floats,
         .gradient = scratch + 2 * floats,
         .slopes = scratch + 3 * floats,
     };
@@ -172,5 +188,5 @@ double exact_loss_run(const struct cpu *cpu, const struct exact_loss *loss, floa
     double sum = 0;
     for (int part = 0; part < parts; part++)
         sum += job.sums[part];
-    return cpu_sum_shares(cpu, loss->gradient, job.nodes * loss->width, sum);
+    return cpu_sum_shares(cpu, loss->gradient, job.nodes * loss->width, sum) + sum_of_scores(&job);
 }

@@ -37,7 +37,7 @@ struct pair_tile {
     size_t width, stride;           /* of an embedding, and of its padded row */
     size_t rows, columns;           /* nodes that exist; the rest is padding */
     const float *row_z, *column_z;  /* TILE x stride */
-    const float *column_z_by_width; /* width x TILE */
+    const float *column_exponents; /* width x TILE: column_z transposed, over -log(2) */
     float *row_gradient;            /* TILE x stride, added to */
     float *column_gradient;         /* likewise; NULL on the diagonal */
 };
@@ -78,7 +78,7 @@ struct kernel_set {
     void (*entry_scores)(const struct csr *a, int32_t begin, int32_t end, const float *z, size_t width, float *scores);
     /* Return the sum of target * (weight * softplus(-x) - softplus(x)), and replace each x by that term's slope. */
     double (*edge_terms)(size_t count, const float *target, float weight, float *x);
-    /* With S = row_z column_z^T: return the sum of softplus(S), add sigmoid(S) column_z to the row gradient and
+    /* With S = row_z column_z^T: return the sum of softplus(-S), add sigmoid(S) column_z to the row gradient and
      * sigmoid(S)^T row_z to the column gradient. */
     double (*pair_tile)(const struct pair_tile *tile);
     /* Rows `begin` to `end` of each. Entries of `a` that are zero cost next to nothing. */

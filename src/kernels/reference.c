@@ -84,7 +84,7 @@ static double pair_tile(const struct pair_tile *tile) {
             const float *row = tile->row_z + i * tile->stride, *column = tile->column_z + j * tile->stride;
             double score = dot(row, column, tile->width);
             float slope = (float)sigmoid(score);
-            sum += softplus(score);
+            sum += softplus(-score);
             for (size_t k = 0; k < tile->width; k++) {
                 tile->row_gradient[i * tile->stride + k] += slope * column[k];
                 if (tile->column_gradient)

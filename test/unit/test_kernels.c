@@ -170,7 +170,8 @@ static void exact_loss_matches_its_definition_at_any_width(void **state UNUSED) 
 
 static void exact_loss_stays_accurate_with_logits_in_the_hundreds(void **state UNUSED) {
     struct random random = random_start(7, "large");
-    check_exact_loss(&random, 150, 16, 12, true);
+    for (int step = 0; step < 14; step++) /* from none of a tile's products overflowing to all */
+        check_exact_loss(&random, 100, 16, pow(1.5, step), true);
 }
 
 static void a_nan_reaches_the_loss(void **state UNUSED) {

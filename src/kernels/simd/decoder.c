@@ -3,60 +3,18 @@
 #include <stdalign.h>
 
 #include "base/memory.h"
+#include "kernels/simd/exponential.h"
 #include "kernels/simd/loops.h"
 
 /* A register block of a product has this many accumulators; its operands take the other registers. */
 enum { ACCUMULATORS = REGISTERS * 3 / 4 };
-
-/* exp(-30) vanishes beside 1, and stopping there keeps every later product clear of denormals. */
-#define SMALLEST_EXPONENT (-30.0F)
-#define LOG2_E 1.44269504F
-
-#ifdef HAS_FRACTION_AND_SCALE
-
-/* exp(-|x|), with 2^f for f in [0, 1) from a minimax polynomial within 1e-7. What would be denormal is flushed. */
-INLINE vec exp_of_minus_abs(vec x) {
-    vec exponent = (vec)((vec_bits)x | 0x80000000U) * LOG2_E, f = vec_fraction(exponent);
-    vec power = vec_fma(f, vec_splat(1.86713057e-3F), vec_splat(9.01702925e-3F));
-    power = vec_fma(f, power, vec_splat(5.57999139e-2F));
-    power = vec_fma(f, power, vec_splat(2.40164450e-1F));
-    power = vec_fma(f, power, vec_splat(6.93151312e-1F));
-    return vec_scale(vec_fma(f, power, vec_splat(1)), exponent);
-}
-
-#else
-
-/* exp(-|x|) within 3e-7, relative: 2^n from the exponent bits, and 2^f for |f| <= 1/2 from a minimax polynomial. */
-INLINE vec exp_of_minus_abs(vec x) {
-    const vec log2_e = vec_splat(LOG2_E), rounder = vec_splat(0x1.8p23F);
-    vec exponent = vec_max(vec_splat(SMALLEST_EXPONENT), (vec)((vec_bits)x | 0x80000000U));
-    vec shifted = vec_fma(exponent, log2_e, rounder);
-    vec f = vec_fma(exponent, log2_e, rounder - shifted);
-    vec power = vec_fma(f, vec_splat(1.32647291e-3F), vec_splat(9.67151264e-3F));
-    power = vec_fma(f, power, vec_splat(5.55073374e-2F));
-    power = vec_fma(f, power, vec_splat(2.40222421e-1F));
-    power = vec_fma(f, power, vec_splat(6.93146978e-1F));
-    power = vec_fma(f, power, vec_splat(1));
-    return (vec)((vec_bits)power + ((vec_bits)shifted << 23));
-}
-
-#endif
-
-/* log(1 + e) for e in [0, 1], as 2 atanh(s) with s = e / (2 + e) <= 1/3. */
-INLINE vec log_one_plus(vec e) {
-    vec s = e / (2 + e), square = s * s, series = vec_splat(2.0F / 13);
-    UNROLL for (int power = 11; power > 0; power -= 2) {
-        series = vec_fma(series, square, vec_splat(2.0F / (float)power));
-    }
-    return s * series;
-}
 
 double ISA(edge_terms)(size_t count, const float *target, float weight, float *x) {
     const vec zero = vec_splat(0), one = vec_splat(1);
     double sum = 0;
     for (size_t at = 0; at < count; at += LANES) {
         vec score = vec_load_part(x + at, count - at), y = vec_load_part(target + at, count - at);
-        vec e = exp_of_minus_abs(score), logarithm = log_one_plus(e);
+        vec e = exp2_of_minus_abs(score * (float)M_LOG2E), logarithm = log_one_plus(e);
         sum += vec_sum(y * (weight * (vec_max(zero, -score) + logarithm) - (vec_max(zero, score) + logarithm)));
         vec slope = (weight * vec_by_sign(score, one, e) + vec_by_sign(score, e, one)) / (1 + e);
         vec_store_part(x + at, -y * slope, count - at);
@@ -141,48 +99,60 @@ INLINE void add_narrow_column_gradient(const float *sigmoids, const float *z, fl
 
 #endif
 
-/* Multiplying the terms 1 + e together leaves one logarithm for a whole tile. Each is at most 2, so a lane takes this
- * many before its exponent is moved to the total. */
-enum { FACTORS_PER_LANE = LANES < 16 ? 96 : 72 };
-_Static_assert((size_t)TILE *TILE % (FACTORS_PER_LANE * LANES) == 0, "see activate");
+/* A tile's exponents are t = -x / log(2). With d = 1 + 2^t, sigmoid(x) = 1 / d and softplus(-x) = log(d). A group of
+ * vectors shares one division, and the product of all the d's leaves one logarithm for the whole tile. */
+enum { GROUP = 4 };
+#define LARGEST_PRODUCT 0x1p120F
+#define VANISHING_EXPONENT (-64.0F)
+_Static_assert((size_t)TILE *TILE % (GROUP * LANES) == 0, "see activate");
 
-/* Replace the scores by their sigmoids and return the sum of their softplus. The widest vectors divide so slowly that
- * two share a division. */
-INLINE double activate(float *scores) {
+/* For a group whose product would overflow. */
+INLINE vec activate_large(float *exponents) {
+    vec sum = vec_splat(0);
+    for (float *at = exponents; at < exponents + GROUP * LANES; at += LANES) {
+        vec t = vec_load(at), e = exp2_of_minus_abs(t);
+        sum += vec_fma(vec_max(vec_splat(0), t), vec_splat((float)M_LN2), log_one_plus(e));
+        vec_store(at, vec_by_sign(t, vec_splat(1), e) / (1 + e));
+    }
+    return sum;
+}
+
+/* Replace the exponents by sigmoid(x) and return the sum of softplus(-x). */
+INLINE double activate(float *exponents) {
     typedef int32_t vec_integers __attribute__((vector_size(sizeof(vec))));
-    const vec zero = vec_splat(0);
-    vec product = vec_splat(1);
-    double sum = 0;
-    for (float *group = scores; group < scores + (size_t)TILE * TILE; group += FACTORS_PER_LANE * LANES) {
-        vec positive = zero;
-        for (float *at = group; at < group + FACTORS_PER_LANE * LANES; at += 2 * LANES) {
-            vec x = vec_load(at), y = vec_load(at + LANES), e = exp_of_minus_abs(x), f = exp_of_minus_abs(y);
-            vec both = (1 + e) * (1 + f);
-            vec of_x = LANES < 16 ? 1 / (1 + e) : 1 / both * (1 + f);
-            vec of_y = LANES < 16 ? 1 / (1 + f) : 1 / both * (1 + e);
-            product *= both;
-            positive += vec_max(zero, x) + vec_max(zero, y);
-            vec_store(at, vec_by_sign(x, e * of_x, of_x));
-            vec_store(at + LANES, vec_by_sign(y, f * of_y, of_y));
+    vec product = vec_splat(1), large = vec_splat(0);
+    vec_integers doublings = (vec_integers){0} - 127 * (int32_t)((size_t)TILE * TILE / (GROUP * LANES));
+    for (float *at = exponents; at < exponents + (size_t)TILE * TILE; at += GROUP * LANES) {
+        vec a = exp2_plus(vec_load(at), 1), b = exp2_plus(vec_load(at + LANES), 1);
+        vec c = exp2_plus(vec_load(at + 2 * LANES), 1), d = exp2_plus(vec_load(at + 3 * LANES), 1);
+        vec ab = a * b, cd = c * d, all = ab * cd;
+        if (__builtin_expect(vec_all_below(all, LARGEST_PRODUCT), true)) {
+            vec over_all = 1 / all, over_ab = over_all * cd, over_cd = over_all * ab;
+            vec_store(at, over_ab * b);
+            vec_store(at + LANES, over_ab * a);
+            vec_store(at + 2 * LANES, over_cd * d);
+            vec_store(at + 3 * LANES, over_cd * c);
+            product *= all;
+        } else {
+            large += activate_large(at);
         }
-        vec doublings = __builtin_convertvector((vec_integers)((vec_bits)product >> 23) - 127, vec);
-        sum += vec_sum(vec_fma(doublings, vec_splat(1 / LOG2_E), positive));
+        doublings += (vec_integers)((vec_bits)product >> 23);
         product = (vec)(((vec_bits)product & 0x7FFFFFU) | 0x3F800000U);
     }
-    return sum + vec_sum(log_one_plus(product - 1));
+    return M_LN2 * vec_sum(__builtin_convertvector(doublings, vec)) + vec_sum(large + log_one_plus(product - 1));
 }
 
 static void silence_padding(const struct pair_tile *tile, float *scores) {
     for (size_t i = 0; i < TILE; i++)
         for (size_t j = i < tile->rows ? tile->columns : 0; j < TILE; j++)
-            scores[i * TILE + j] = SMALLEST_EXPONENT;
+            scores[i * TILE + j] = VANISHING_EXPONENT;
 }
 
 INLINE double tile_at_stride(const struct pair_tile *tile, size_t stride) {
     const size_t score_vectors = REGISTERS > 16 ? 3 : 2;
     alignas(CACHE_LINE) float scores[TILE * TILE];
     for (size_t column = 0; column < TILE; column += score_vectors * LANES)
-        multiply((struct strided){tile->row_z, stride, 1}, tile->column_z_by_width + column, scores + column, TILE,
+        multiply((struct strided){tile->row_z, stride, 1}, tile->column_exponents + column, scores + column, TILE,
                  tile->width, score_vectors, false);
     if (tile->rows < TILE || tile->columns < TILE)
         silence_padding(tile, scores);

@@ -9,6 +9,14 @@ INLINE vec vec_max(vec a, vec b) {
     return _mm256_max_ps(a, b);
 }
 
+INLINE vec vec_min(vec a, vec b) {
+    return _mm256_min_ps(a, b);
+}
+
+INLINE bool vec_all_below(vec x, float limit) {
+    return !_mm256_movemask_ps(_mm256_cmp_ps(x, vec_splat(limit), _CMP_NLT_UQ));
+}
+
 INLINE vec vec_sqrt(vec x) {
     return _mm256_sqrt_ps(x);
 }

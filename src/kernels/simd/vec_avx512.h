@@ -1,6 +1,5 @@
 /* AVX-512 F and DQ; included by vec.h alone. */
 #include <immintrin.h>
-#include <stdbool.h>
 
 INLINE vec vec_fma(vec a, vec b, vec c) {
     return _mm512_fmadd_ps(a, b, c);
@@ -8,6 +7,14 @@ INLINE vec vec_fma(vec a, vec b, vec c) {
 
 INLINE vec vec_max(vec a, vec b) {
     return _mm512_max_ps(a, b);
+}
+
+INLINE vec vec_min(vec a, vec b) {
+    return _mm512_min_ps(a, b);
+}
+
+INLINE bool vec_all_below(vec x, float limit) {
+    return !_mm512_cmp_ps_mask(x, vec_splat(limit), _CMP_NLT_UQ);
 }
 
 INLINE vec vec_sqrt(vec x) {
@@ -38,12 +45,18 @@ INLINE void vec_store_first(float *to, vec v, size_t count) {
     _mm512_mask_storeu_ps(to, first_lanes(count), v);
 }
 
-/* Two instructions that others need several for. */
-#define HAS_FRACTION_AND_SCALE
+/* Single instructions that others need several for; see exponential.h. */
+#define HAS_TABLES
 
-/* x - floor(x) */
-INLINE vec vec_fraction(vec x) {
-    return _mm512_reduce_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+/* x - floor(32 x) / 32 */
+INLINE vec vec_beyond_32nds(vec x) {
+    return _mm512_reduce_ps(x, 5 << 4 | _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+/* Entry floor(32 x) mod 32 of a table in two halves, for |x| < 2^17. */
+INLINE vec vec_by_32nds(vec x, vec low, vec high) {
+    vec shifted = _mm512_add_round_ps(x, vec_splat(0x1.8p18F), _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+    return _mm512_permutex2var_ps(low, (__m512i)shifted, high);
 }
 
 /* x 2^floor(exponent) */

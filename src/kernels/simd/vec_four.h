@@ -34,6 +34,15 @@ INLINE vec vec_max(vec a, vec b) {
     return vec_select((vec_bits)(a > b), a, b);
 }
 
+INLINE vec vec_min(vec a, vec b) {
+    return vec_select((vec_bits)(a < b), a, b);
+}
+
+INLINE bool vec_all_below(vec x, float limit) {
+    vec_wide below = (vec_wide)(x < limit);
+    return (below[0] & below[1]) == UINT64_MAX;
+}
+
 INLINE vec vec_by_sign(vec x, vec if_negative, vec otherwise) {
     return vec_select((vec_bits)(x < 0), if_negative, otherwise);
 }
