@@ -23,7 +23,7 @@ struct job {
     const struct kernel_set *kernels;
     const struct exact_loss *loss;
     size_t nodes, tiles, stride;
-    float *z, *exponents, *gradient; /* padded to whole tiles */
+    float *z, *exponents, *row_gradient, *column_gradient; /* whole tiles, each as in struct pair_tile */
     float *slopes;                    /* one for each entry of the target */
     int round;
     double sums[CPU_MOST_THREADS];
@@ -38,7 +38,7 @@ static size_t padded_floats(const struct exact_loss *loss) {
 }
 
 size_t exact_loss_scratch(const struct exact_loss *loss) {
-    return 3 * padded_floats(loss) + csr_entries(loss->target);
+    return 4 * padded_floats(loss) + csr_entries(loss->target);
 }
 
 static size_t nodes_in_tile(const struct job *job, size_t tile) {
@@ -48,7 +48,8 @@ static size_t nodes_in_tile(const struct job *job, size_t tile) {
 static void pack_tile(const struct job *job, size_t tile) {
     size_t width = job->loss->width, floats = TILE * job->stride, nodes = nodes_in_tile(job, tile);
     float *z = job->z + tile * floats, *exponents = job->exponents + tile * floats;
-    memset(job->gradient + tile * floats, 0, floats * sizeof *z);
+    memset(job->row_gradient + tile * floats, 0, floats * sizeof *z);
+    memset(job->column_gradient + tile * floats, 0, floats * sizeof *z);
     memset(z, 0, floats * sizeof *z);
     for (size_t i = 0; i < nodes; i++)
         memcpy(z + i * job->stride, job->loss->z + (tile * TILE + i) * width, width * sizeof *z);
@@ -67,8 +68,8 @@ static double visit_tile(const struct job *job, size_t row, size_t column) {
         .row_z = job->z + row * floats,
         .column_z = job->z + column * floats,
         .column_exponents = job->exponents + column * floats,
-        .row_gradient = job->gradient + row * floats,
-        .column_gradient = row == column ? NULL : job->gradient + column * floats,
+        .row_gradient = job->row_gradient + row * floats,
+        .column_gradient = row == column ? NULL : job->column_gradient + column * floats,
     });
     return row == column ? sum : 2 * sum;
 }
@@ -113,9 +114,14 @@ static void meet_other_band(void *context, int part, int parts) {
 static void unpack_gradient(void *context, int part, int parts) {
     const struct job *job = context;
     const struct exact_loss *loss = job->loss;
-    for (size_t row = cpu_part_start(job->nodes, part, parts); row < cpu_part_start(job->nodes, part + 1, parts); row++)
-        job->kernels->binary(BINARY_MULTIPLY, loss->width, (struct operand){job->gradient + row * job->stride, false},
-                             (struct operand){&(float){2}, true}, loss->gradient + row * loss->width);
+    size_t end = cpu_part_start(job->nodes, part + 1, parts), width = loss->width, stride = job->stride;
+    for (size_t node = cpu_part_start(job->nodes, part, parts); node < end; node++) {
+        const float *as_row = job->row_gradient + node * stride;
+        const float *as_column = job->column_gradient + node / TILE * TILE * stride + node % TILE;
+        float *out = loss->gradient + node * width;
+        for (size_t k = 0; k < width; k++)
+            out[k] = 2 * (as_row[k] + as_column[k * TILE]);
+    }
 }
 
 static int32_t first_corrected_row(const struct job *job, int part, int parts) {
@@ -173,8 +179,9 @@ double exact_loss_run(const struct cpu *cpu, const struct exact_loss *loss, floa
         .stride = round_up(loss->width, TILE_LANES),
         .z = scratch,
         .exponents = scratch + floats,
-        .gradient = scratch + 2 * floats,
-        .slopes = scratch + 3 * floats,
+        .row_gradient = scratch + 2 * floats,
+        .column_gradient = scratch + 3 * floats,
+        .slopes = scratch + 4 * floats,
     };
     int parts = (int)MIN((size_t)cpu->threads, MAX(job.tiles / 2 / (size_t)cpu_ranks(cpu), 1));
     cpu_run(parts, pack_tiles, &job);

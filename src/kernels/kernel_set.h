@@ -39,7 +39,7 @@ struct pair_tile {
     const float *row_z, *column_z;  /* TILE x stride */
     const float *column_exponents; /* width x TILE: column_z transposed, over -log(2) */
     float *row_gradient;            /* TILE x stride, added to */
-    float *column_gradient;         /* likewise; NULL on the diagonal */
+    float *column_gradient;         /* stride x TILE, added to; NULL on the diagonal */
 };
 
 /* One step of propagation: out = keep start + carry a x, all three of `width` columns. `out` may be `start`. */
@@ -79,7 +79,7 @@ struct kernel_set {
     /* Return the sum of target * (weight * softplus(-x) - softplus(x)), and replace each x by that term's slope. */
     double (*edge_terms)(size_t count, const float *target, float weight, float *x);
     /* With S = row_z column_z^T: return the sum of softplus(-S), add sigmoid(S) column_z to the row gradient and
-     * sigmoid(S)^T row_z to the column gradient. */
+     * row_z^T sigmoid(S) to the column gradient. */
     double (*pair_tile)(const struct pair_tile *tile);
     /* Rows `begin` to `end` of each. Entries of `a` that are zero cost next to nothing. */
     void (*hop_rows)(const struct hop *hop, int32_t begin, int32_t end);

@@ -88,7 +88,7 @@ static double pair_tile(const struct pair_tile *tile) {
             for (size_t k = 0; k < tile->width; k++) {
                 tile->row_gradient[i * tile->stride + k] += slope * column[k];
                 if (tile->column_gradient)
-                    tile->column_gradient[j * tile->stride + k] += slope * row[k];
+                    tile->column_gradient[k * TILE + j] += slope * row[k];
             }
         }
     }

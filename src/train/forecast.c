@@ -108,7 +108,7 @@ static double seconds_per_pair(const struct cpu *cpu, int64_t latent) {
     double started = clock_seconds();
     for (int i = 0; i < REPEATS; i++)
         cpu->kernels->pair_tile(&(struct pair_tile){TILE_LANES, TILE_LANES, TILE, TILE, z, z, z, gradient, gradient});
-    double products = 0.7 * ceil((double)latent / TILE_LANES), activation = 0.3;
+    double products = 0.75 * ceil((double)latent / TILE_LANES), activation = 0.25;
     return (clock_seconds() - started) / (REPEATS * TILE * TILE) * (products + activation);
 }
 

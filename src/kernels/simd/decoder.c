@@ -28,12 +28,13 @@ struct strided {
     size_t row_step, depth_step;
 };
 
-/* TILE rows, `vectors` wide, of c = a b or c += a b. `b` and `c` both have rows of `stride`. */
-INLINE void multiply(struct strided a, const float *b, float *c, size_t stride, size_t depth, size_t vectors,
+/* `row_count` rows, rounded up to whole blocks and `vectors` wide, of c = a b or c += a b. `b` and `c` both have rows
+ * of `stride`. */
+INLINE void multiply(struct strided a, size_t row_count, const float *b, float *c, size_t stride, size_t depth, size_t vectors,
                      bool accumulate) {
     const size_t rows = ACCUMULATORS / vectors;
 #pragma GCC unroll 1
-    for (size_t row = 0; row < TILE; row += rows, a.values += rows * a.row_step, c += rows * stride) {
+    for (size_t row = 0; row < row_count; row += rows, a.values += rows * a.row_step, c += rows * stride) {
         vec sums[ACCUMULATORS];
         UNROLL for (size_t i = 0; i < ACCUMULATORS; i++) {
             sums[i] = accumulate ? vec_load(c + i / vectors * stride + i % vectors * LANES) : vec_splat(0);
@@ -51,13 +52,13 @@ INLINE void multiply(struct strided a, const float *b, float *c, size_t stride, 
     }
 }
 
-_Static_assert(TILE % (2 * ACCUMULATORS) == 0 && TILE % (3 * LANES) == 0 && TILE_LANES % LANES == 0, "see multiply");
+_Static_assert(TILE % ACCUMULATORS == 0 && TILE % (3 * LANES) == 0, "see multiply");
+_Static_assert(TILE_LANES % LANES == 0 && TILE_LANES % (ACCUMULATORS / 3) == 0, "see tile_at_stride");
 
 #ifdef HAS_PAIRS
 
-/* The two gradients for a single vector of their rows. Done plainly, each multiply-add would need a load of its own.
+/* The row gradient for a single vector of its rows. Done plainly, each multiply-add would need a load of its own.
  * Here one load brings two neighbouring sigmoids, and they meet the even and the odd columns of the embeddings. */
-
 INLINE void add_narrow_row_gradient(const float *sigmoids, const float *z, float *gradient, size_t stride) {
     vec mixed[TILE];
     for (size_t j = 0; j < TILE; j += 2) {
@@ -67,6 +68,7 @@ INLINE void add_narrow_row_gradient(const float *sigmoids, const float *z, float
 #pragma GCC unroll 1
     for (size_t row = 0; row < TILE; row += ACCUMULATORS / 2) {
         vec sums[ACCUMULATORS] = {0};
+#pragma GCC unroll 2
         for (size_t j = 0; j < TILE; j += 2) {
             UNROLL for (size_t i = 0; i < ACCUMULATORS; i++) {
                 sums[i] = vec_fma(vec_splat_pair(sigmoids + (row + i / 2) * TILE + j), mixed[j + i % 2], sums[i]);
@@ -75,24 +77,6 @@ INLINE void add_narrow_row_gradient(const float *sigmoids, const float *z, float
         UNROLL for (size_t i = 0; i < ACCUMULATORS; i += 2) {
             float *out = gradient + (row + i / 2) * stride;
             vec_store(out, vec_load(out) + (vec_evens(sums[i], sums[i + 1]) + vec_odds(sums[i], sums[i + 1])));
-        }
-    }
-}
-
-INLINE void add_narrow_column_gradient(const float *sigmoids, const float *z, float *gradient, size_t stride) {
-#pragma GCC unroll 1
-    for (size_t column = 0; column < TILE; column += ACCUMULATORS) {
-        vec sums[ACCUMULATORS] = {0};
-        for (size_t row = 0; row < TILE; row++) {
-            UNROLL for (size_t i = 0; i < ACCUMULATORS; i++) {
-                sums[i] = vec_fma(vec_splat_pair(sigmoids + row * TILE + column + i / 2 * 2),
-                                  vec_load_doubled(z + row * stride, i % 2), sums[i]);
-            }
-        }
-        UNROLL for (size_t i = 0; i < ACCUMULATORS; i += 2) {
-            float *out = gradient + (column + i) * stride;
-            vec_store(out, vec_load(out) + vec_evens(sums[i], sums[i + 1]));
-            vec_store(out + stride, vec_load(out + stride) + vec_odds(sums[i], sums[i + 1]));
         }
     }
 }
@@ -148,27 +132,29 @@ static void silence_padding(const struct pair_tile *tile, float *scores) {
             scores[i * TILE + j] = VANISHING_EXPONENT;
 }
 
+/* c (rows x TILE) = a b, or c += a b. Blocks three vectors wide need the fewest loads. */
+INLINE void multiply_across(struct strided a, size_t rows, const float *b, float *c, size_t depth, bool accumulate) {
+    const size_t vectors = REGISTERS > 16 || accumulate ? 3 : 2;
+    for (size_t column = 0; column < TILE; column += vectors * LANES)
+        multiply(a, rows, b + column, c + column, TILE, depth, vectors, accumulate);
+}
+
 INLINE double tile_at_stride(const struct pair_tile *tile, size_t stride) {
-    const size_t score_vectors = REGISTERS > 16 ? 3 : 2;
     alignas(CACHE_LINE) float scores[TILE * TILE];
-    for (size_t column = 0; column < TILE; column += score_vectors * LANES)
-        multiply((struct strided){tile->row_z, stride, 1}, tile->column_exponents + column, scores + column, TILE,
-                 tile->width, score_vectors, false);
+    multiply_across((struct strided){tile->row_z, stride, 1}, TILE, tile->column_exponents, scores, tile->width, false);
     if (tile->rows < TILE || tile->columns < TILE)
         silence_padding(tile, scores);
     double sum = activate(scores);
+    if (tile->column_gradient)
+        multiply_across((struct strided){tile->row_z, 1, stride}, tile->width, scores, tile->column_gradient, TILE,
+                        true);
     size_t k = 0;
-    for (; k + 2 * LANES <= stride; k += 2 * LANES) {
-        multiply((struct strided){scores, TILE, 1}, tile->column_z + k, tile->row_gradient + k, stride, TILE, 2, true);
-        if (tile->column_gradient)
-            multiply((struct strided){scores, 1, TILE}, tile->row_z + k, tile->column_gradient + k, stride, TILE, 2,
-                     true);
-    }
+    for (; k + 2 * LANES <= stride; k += 2 * LANES)
+        multiply((struct strided){scores, TILE, 1}, TILE, tile->column_z + k, tile->row_gradient + k, stride, TILE, 2,
+                 true);
 #ifdef HAS_PAIRS
     if (k < stride)
         add_narrow_row_gradient(scores, tile->column_z + k, tile->row_gradient + k, stride);
-    if (k < stride && tile->column_gradient)
-        add_narrow_column_gradient(scores, tile->row_z + k, tile->column_gradient + k, stride);
 #endif
     return sum;
 }

@@ -83,8 +83,3 @@ INLINE vec vec_evens(vec a, vec b) {
 INLINE vec vec_odds(vec a, vec b) {
     return _mm512_mask_movehdup_ps(b, 0x5555, a);
 }
-
-/* vec_evens(a, a) or vec_odds(a, a), at the cost of a plain load. */
-INLINE vec vec_load_doubled(const float *from, bool odds) {
-    return odds ? _mm512_movehdup_ps(vec_load(from)) : _mm512_moveldup_ps(vec_load(from));
-}
