@@ -22,9 +22,11 @@ static int copy_rows(const struct csr *matrix, struct node_range rows, struct cs
     size_t entries = (size_t)(matrix->row_start[rows.end] - first);
     if (csr_allocate(part, rows.end - rows.begin, matrix->columns, entries, err) < 0)
         return -1;
-    for (int32_t row = 0; row <= part->rows; row++)
-        part->row_start[row] = matrix->row_start[rows.begin + row] - first;
-    memcpy(part->column, matrix->column + first, entries * sizeof *part->column);
+    for (int32_t row = rows.begin; row < rows.end; row++) {
+        part->row_start[row - rows.begin + 1] = matrix->row_start[row + 1] - first;
+        for (int64_t at = matrix->row_start[row]; at < matrix->row_start[row + 1]; at++)
+            part->column[at - first] = csr_column_at(matrix, row, at);
+    }
     memcpy(part->value, matrix->value + first, entries * sizeof *part->value);
     return 0;
 }
@@ -52,7 +54,7 @@ int dataset_take_graph(const struct dataset *dataset, size_t graph, struct datas
     for (int role = 0; role < NODE_ROLES; role++)
         if (copy_nodes(&dataset->public_split[role], nodes, &single->public_split[role], err) < 0)
             return -1;
-    if (copy_rows(&dataset->features, nodes, &single->features, err) < 0 ||
+    if (copy_rows(&dataset->features, nodes, &single->features, err) < 0 || csr_densify(&single->features, err) < 0 ||
         copy_rows(&dataset->labels, nodes, &single->labels, err) < 0 ||
         names_add_all(&single->feature_names, &dataset->feature_names, err) < 0 ||
         names_add_all(&single->class_names, &dataset->class_names, err) < 0)

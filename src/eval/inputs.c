@@ -94,7 +94,7 @@ int evaluation_open(struct evaluation *e) {
     const struct evaluate_request *request = e->request;
     struct error *err = e->err;
     if (embedder_open(&e->embedder, request->checkpoint, request->scope, &request->device, err) < 0 ||
-        dataset_read(&e->dataset, request->data, err) < 0)
+        dataset_read(&e->dataset, request->data, err) < 0 || csr_densify(&e->dataset.features, err) < 0)
         return -1;
     if (request->source && embedder_open(&e->source, request->source, request->scope, &request->device, err) < 0)
         return error_wrap(err, "--source");

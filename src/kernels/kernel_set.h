@@ -74,6 +74,8 @@ struct kernel_set {
     /* Rows `begin` to `end` of out = a b, or of out += a b. `b` and `out` have `width` columns. */
     void (*sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
                         bool accumulate);
+    /* out += a^T b, over those rows of both. */
+    void (*spread_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out);
     /* scores[k] = z[i] . z[j] for each entry k = (i, j) in those rows of `a`. */
     void (*entry_scores)(const struct csr *a, int32_t begin, int32_t end, const float *z, size_t width, float *scores);
     /* Return the sum of target * (weight * softplus(-x) - softplus(x)), and replace each x by that term's slope. */

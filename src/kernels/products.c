@@ -92,8 +92,12 @@ struct sparse_job {
     const struct csr *a;
     const float *b;
     size_t width;
-    float *out;
+    float *out, *partial_sums;
 };
+
+static int sparse_parts(const struct cpu *cpu, const struct csr *a, size_t width) {
+    return cpu_parts(cpu, (csr_entries(a) + (size_t)a->rows) * width);
+}
 
 static void multiply_rows(void *context, int part, int parts) {
     const struct sparse_job *job = context;
@@ -102,6 +106,40 @@ static void multiply_rows(void *context, int part, int parts) {
 }
 
 void sparse_multiply(const struct cpu *cpu, const struct csr *a, const float *b, size_t width, float *out) {
-    cpu_run(cpu_parts(cpu, (csr_entries(a) + (size_t)a->rows) * width), multiply_rows,
-            &(struct sparse_job){cpu->kernels, a, b, width, out});
+    cpu_run(sparse_parts(cpu, a, width), multiply_rows, &(struct sparse_job){cpu->kernels, a, b, width, out});
+}
+
+bool sparse_is_tall(const struct cpu *cpu, const struct csr *a, size_t width) {
+    enum { CACHED_FLOATS = 1 << 18 };
+    return (size_t)a->rows * width > CACHED_FLOATS && 2 * (int64_t)a->columns * sparse_parts(cpu, a, width) <= a->rows;
+}
+
+size_t tall_transposed_scratch(const struct cpu *cpu, const struct csr *a, size_t width) {
+    return (size_t)(sparse_parts(cpu, a, width) - 1) * (size_t)a->columns * width;
+}
+
+static void spread_rows(void *context, int part, int parts) {
+    const struct sparse_job *job = context;
+    size_t count = (size_t)job->a->columns * job->width;
+    float *out = part ? job->partial_sums + (size_t)(part - 1) * count : job->out;
+    memset(out, 0, count * sizeof *out);
+    job->kernels->spread_rows(job->a, sparse_part_start(job->a, part, parts), sparse_part_start(job->a, part + 1, parts),
+                              job->b, job->width, out);
+}
+
+static void add_partial_sums(void *context, int part, int parts) {
+    const struct sparse_job *job = context;
+    size_t count = (size_t)job->a->columns * job->width, first = cpu_part_start(count, part, parts);
+    for (size_t other = 0; other + 1 < (size_t)parts; other++)
+        job->kernels->binary(BINARY_ADD, cpu_part_start(count, part + 1, parts) - first,
+                             (struct operand){job->out + first, false},
+                             (struct operand){job->partial_sums + other * count + first, false}, job->out + first);
+}
+
+void tall_transposed_multiply(const struct cpu *cpu, const struct csr *a, const float *b, size_t width, float *out,
+                              float *scratch) {
+    struct sparse_job job = {cpu->kernels, a, b, width, out, scratch};
+    int parts = sparse_parts(cpu, a, width);
+    cpu_run(parts, spread_rows, &job);
+    cpu_run(parts, add_partial_sums, &job);
 }

@@ -47,6 +47,13 @@ static void sparse_rows(const struct csr *a, int32_t begin, int32_t end, const f
     }
 }
 
+static void spread_rows(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out) {
+    for (int32_t row = begin; row < end; row++)
+        for (int64_t at = a->row_start[row]; at < a->row_start[row + 1]; at++)
+            for (size_t k = 0; k < width; k++)
+                out[(size_t)a->column[at] * width + k] += a->value[at] * b[(size_t)row * width + k];
+}
+
 static double dot(const float *a, const float *b, size_t width) {
     double sum = 0;
     for (size_t k = 0; k < width; k++)
@@ -151,6 +158,7 @@ const struct kernel_set kernels_reference = {
     .binary = binary,
     .adam = adam,
     .sparse_rows = sparse_rows,
+    .spread_rows = spread_rows,
     .entry_scores = entry_scores,
     .edge_terms = edge_terms,
     .pair_tile = pair_tile,

@@ -9,13 +9,16 @@ static int move_columns(const struct csr *source, const struct alignment *alignm
     int64_t kept = 0;
     for (int32_t row = 0; row < source->rows; row++) {
         for (int64_t at = source->row_start[row]; at < source->row_start[row + 1]; at++) {
-            moved->column[kept] = alignment->known_as[source->column[at]];
+            moved->column[kept] = alignment->known_as[csr_column_at(source, row, at)];
             moved->value[kept] = source->value[at];
             kept += moved->column[kept] >= 0;
         }
         moved->row_start[row + 1] = kept;
     }
-    return 0;
+    if (csr_densify(moved, err) == 0)
+        return 0;
+    csr_release(moved);
+    return -1;
 }
 
 int feeds_bind_features(struct feeds *feeds, const struct dataset *dataset, const struct alignment *alignment,

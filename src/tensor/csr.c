@@ -133,7 +133,37 @@ bool csr_is_full(const struct csr *matrix) {
 
 bool csr_is_identity(const struct csr *matrix) {
     for (int32_t row = 0; row < matrix->rows; row++)
-        if (matrix->row_start[row + 1] != row + 1 || matrix->column[row] != row || matrix->value[row] != 1)
+        if (matrix->row_start[row + 1] != row + 1 || csr_column_at(matrix, row, row) != row || matrix->value[row] != 1)
             return false;
     return matrix->rows == matrix->columns;
+}
+
+bool csr_columns_rise(const struct csr *matrix) {
+    bool rise = true;
+    for (int32_t row = 0; matrix->column && row < matrix->rows; row++)
+        for (int64_t at = matrix->row_start[row] + 1; at < matrix->row_start[row + 1]; at++)
+            rise &= matrix->column[at - 1] <= matrix->column[at];
+    return rise;
+}
+
+int csr_densify(struct csr *matrix, struct error *err) {
+    enum { LEAST_COLUMNS = 64, MOST_CELLS_PER_ENTRY = 2 };
+    size_t columns = (size_t)matrix->columns, count = (size_t)matrix->rows * columns;
+    if (!matrix->column || columns < LEAST_COLUMNS || csr_entries(matrix) * MOST_CELLS_PER_ENTRY < count)
+        return 0;
+    float *cells = alloc_aligned(count * sizeof *cells, err);
+    if (!cells)
+        return -1;
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        float *row_cells = memset(cells + (size_t)row * columns, 0, columns * sizeof *cells);
+        for (int64_t at = matrix->row_start[row]; at < matrix->row_start[row + 1]; at++)
+            row_cells[matrix->column[at]] += matrix->value[at];
+    }
+    for (int64_t row = 0; row <= matrix->rows; row++)
+        matrix->row_start[row] = row * matrix->columns;
+    free(matrix->column);
+    free(matrix->value);
+    matrix->column = NULL;
+    matrix->value = cells;
+    return 0;
 }

@@ -10,7 +10,7 @@
 struct csr {
     int32_t rows, columns;
     int64_t *row_start; /* rows + 1 offsets into `column` and `value` */
-    int32_t *column;
+    int32_t *column; /* NULL only after csr_densify */
     float *value;
     bool symmetric; /* a promise that the matrix equals its transpose, values included */
 };
@@ -24,7 +24,20 @@ bool csr_is_sound(const struct csr *matrix, size_t entries);
 /* Whether it has every cell, in order, so that its values are a dense row-major matrix. */
 bool csr_is_full(const struct csr *matrix);
 bool csr_is_identity(const struct csr *matrix);
+/* Whether no row's columns ever fall. */
+bool csr_columns_rise(const struct csr *matrix);
 void csr_release(struct csr *matrix);
+
+/* If the matrix is wide and has most of its cells, give it all of them and drop `column`: `value` is then a row-major
+ * matrix for BLAS. It is for feeding a session; most other functions need `column`. */
+int csr_densify(struct csr *matrix, struct error *err);
+static inline bool csr_is_dense(const struct csr *matrix) {
+    return matrix->row_start && !matrix->column;
+}
+/* The column of entry `at`, which is in `row`, of a matrix of either kind. */
+static inline int32_t csr_column_at(const struct csr *matrix, int32_t row, int64_t at) {
+    return matrix->column ? matrix->column[at] : (int32_t)(at - matrix->row_start[row]);
+}
 
 /* A counting sort into rows. Call csr_count for each entry, csr_start_filling, csr_place for each entry, then
  * csr_finish_filling. Entries keep their order within a row. csr_place returns the entry's position. */

@@ -73,7 +73,7 @@ int tensor_spell_out_pattern(struct tensor *indices, struct error *err) {
     for (int32_t row = 0; row < pattern->rows; row++) {
         for (int64_t at = pattern->row_start[row]; at < pattern->row_start[row + 1]; at++) {
             indices->i64[2 * at] = row;
-            indices->i64[2 * at + 1] = pattern->column[at];
+            indices->i64[2 * at + 1] = csr_column_at(pattern, row, at);
         }
     }
     indices->pattern = pattern;

@@ -9,12 +9,13 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "graph/ops/fused.h"
+#include "kernels/products.h"
 
 /* Tensors that are alive at once, each with a row for every node. */
 #define COPIES_OF_HIDDEN 2.0
 #define COPIES_OF_LATENT 4.5
 #define COPIES_WITH_NOISE 5.0
-#define COPIES_OF_PADDED_Z 3.0
+#define COPIES_OF_PADDED_Z 4.0
 /* Without fusion: tensors with a value for every pair of nodes, and with a row for every sampled pair or entry. */
 #define COPIES_OF_ALL_PAIRS 9.0
 #define COPIES_OF_GATHERED 4.0
@@ -54,7 +55,7 @@ static struct workload measure(const struct trainer *t) {
     double nodes = (double)t->dataset.ids.count, edges = (double)t->dataset.edges[EDGES_TRAIN].count;
     struct workload w = {t, config, nodes, 2 * edges + nodes,
                          features->columns ? (double)csr_entries(features) : nodes};
-    w.has_dense_features = 2 * w.feature_entries >= nodes * features->columns && features->columns >= 64;
+    w.has_dense_features = csr_is_dense(features);
     if (has_op(&t->model.graph, &op_exact_loss))
         w.all_pairs = nodes * nodes / 2;
     else if (config->loss == LOSS_SUBGRAPH)
@@ -89,7 +90,10 @@ static double bytes_by_width(const struct workload *w) {
 
 /* The transposed features, the values that dropout and masking make, and the sampled pairs. */
 static double bytes_by_data(const struct workload *w) {
-    double features = w->has_dense_features ? 0 : 16 * w->feature_entries;
+    const struct csr *matrix = &w->trainer->dataset.features;
+    size_t first = (size_t)(w->config->hidden.count ? w->config->hidden.items[0] : w->config->latent);
+    bool is_tall = matrix->columns && sparse_is_tall(&w->trainer->session.cpu, matrix, first);
+    double features = w->has_dense_features || is_tall ? 0 : 16 * w->feature_entries;
     return features + 4 * w->feature_entries * (w->config->feature_dropout > 0) + 4 * w->entries +
            10 * w->sampled_pairs;
 }

@@ -265,6 +265,8 @@ static int read_inputs(struct trainer *t, struct source *source, struct resume_p
         description_digest(&t->model.description, &t->record.model, t->err) < 0)
         return -1;
     t->record.data = dataset_digest(&t->dataset);
+    if (csr_densify(&t->dataset.features, t->err) < 0)
+        return -1;
     t->goal = request->steps < 0 ? t->model.description.config.steps : request->steps;
     return leads && find_run(t, latest) < 0 ? -1 : list_keys(t);
 }

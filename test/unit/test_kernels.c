@@ -79,6 +79,32 @@ static void sparse_products_match_the_reference(void **state UNUSED) {
     }
 }
 
+static void transposed_products_match_their_definition(void **state UNUSED) {
+    enum { ROWS = 150, COLUMNS = 90 };
+    struct random random = random_start(9, "transposed");
+    struct csr a = random_csr(&random, ROWS, COLUMNS, 0.8, false); /* rows of more than one batch */
+    for (size_t at = 0; at < csr_entries(&a); at += 3)
+        a.value[at] = 0;
+    for (size_t w = 0; w < COUNT_OF(WIDTHS); w++) {
+        size_t width = WIDTHS[w], count = COLUMNS * width;
+        float *b = random_floats(&random, ROWS * width, 1), *expected = random_floats(&random, count, 0);
+        for (size_t row = 0; row < ROWS; row++)
+            for (int64_t at = a.row_start[row]; at < a.row_start[row + 1]; at++)
+                for (size_t k = 0; k < width; k++)
+                    expected[(size_t)a.column[at] * width + k] += a.value[at] * b[row * width + k];
+        struct cpu cpu;
+        for (size_t c = 0; cpu_at(c, &cpu); c++) {
+            float *actual = random_floats(&random, count, 1);
+            float *scratch = random_floats(&random, tall_transposed_scratch(&cpu, &a, width), 1);
+            tall_transposed_multiply(&cpu, &a, b, width, actual, scratch);
+            expect_close(actual, expected, count, 2e-6);
+            free(actual), free(scratch);
+        }
+        free(b), free(expected);
+    }
+    csr_release(&a);
+}
+
 static void check_dense(const struct cpu *cpu, struct random *random, struct dense_product p) {
     float *a = random_floats(random, p.rows * p.depth, 1), *b = random_floats(random, p.depth * p.columns, 1);
     float *expected = random_floats(random, p.rows * p.columns, 1);
@@ -197,6 +223,7 @@ int main(void) {
         cmocka_unit_test(binary_kernels_match_the_reference),
         cmocka_unit_test(adam_matches_the_reference),
         cmocka_unit_test(sparse_products_match_the_reference),
+        cmocka_unit_test(transposed_products_match_their_definition),
         cmocka_unit_test(dense_products_match_their_definition),
         cmocka_unit_test(exact_loss_matches_its_definition_around_the_tile_size),
         cmocka_unit_test(exact_loss_matches_its_definition_at_any_width),

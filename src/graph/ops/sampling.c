@@ -138,14 +138,6 @@ static void release_sampler(void *state) {
     free(state);
 }
 
-static bool columns_rise(const struct csr *a) {
-    bool rise = true;
-    for (int32_t row = 0; row < a->rows; row++)
-        for (int64_t at = a->row_start[row] + 1; at < a->row_start[row + 1]; at++)
-            rise &= a->column[at - 1] <= a->column[at];
-    return rise;
-}
-
 static int sample_pairs_cpu(struct op_call *call) {
     if (!*call->state && !(*call->state = alloc_array(1, sizeof(struct sampler_state), call->err)))
         return -1;
@@ -164,7 +156,7 @@ static int sample_pairs_cpu(struct op_call *call) {
     sample.least_entries = call->in[LEAST_ENTRIES]->i64[0];
     if (!(sample.draws_per_edge >= 0 && sample.draws_per_edge <= MOST_DRAWS_PER_EDGE))
         return error_set(call->err, NULL, "there may be from 0 to %d draws for each edge", MOST_DRAWS_PER_EDGE);
-    sample.columns_rise = state->columns_rise = state->checked ? state->columns_rise : columns_rise(&target);
+    sample.columns_rise = state->columns_rise = state->checked ? state->columns_rise : csr_columns_rise(&target);
     state->checked = true;
 
     pair_sample_count(call->cpu, &sample);

@@ -27,14 +27,14 @@ static int multiply_doubles(struct op_call *call, bool transposed, const struct 
     return 0;
 }
 
-static int multiply_dense(struct op_call *call, const struct tensor *a, bool transposed) {
+static int multiply_dense(struct op_call *call, const struct csr *a, bool transposed) {
     const struct tensor *b = call->in[DENSE];
-    if (a->shape.dims[!transposed] != b->shape.dims[0] || b->shape.dims[1] > INT32_MAX)
-        return op_mismatch(call, &a->shape, &b->shape);
-    struct dense_product product = {(size_t)a->shape.dims[transposed],
+    if ((transposed ? a->rows : a->columns) != b->shape.dims[0] || b->shape.dims[1] > INT32_MAX)
+        return op_mismatch(call, &SHAPE_MATRIX(a->rows, a->columns), &b->shape);
+    struct dense_product product = {(size_t)(transposed ? a->columns : a->rows),
                                     (size_t)b->shape.dims[1],
                                     (size_t)b->shape.dims[0],
-                                    a->f32,
+                                    a->value,
                                     b->f32,
                                     transposed};
     struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, SHAPE_MATRIX(product.rows, product.columns));
@@ -43,6 +43,17 @@ static int multiply_dense(struct op_call *call, const struct tensor *a, bool tra
         return -1;
     product.out = out->f32;
     dense_multiply(call->cpu, &product, scratch);
+    return 0;
+}
+
+static int multiply_tall_transposed(struct op_call *call, const struct csr *a) {
+    const struct tensor *b = call->in[DENSE];
+    size_t width = (size_t)b->shape.dims[1];
+    struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, SHAPE_MATRIX(a->columns, width));
+    float *scratch = out ? op_scratch(call, tall_transposed_scratch(call->cpu, a, width), sizeof *scratch) : NULL;
+    if (!scratch)
+        return -1;
+    tall_transposed_multiply(call->cpu, a, b->f32, width, out->f32, scratch);
     return 0;
 }
 
@@ -67,10 +78,13 @@ static int sparse_matmul_cpu(struct op_call *call) {
     if (b.dtype == DTYPE_FLOAT64)
         return multiply_doubles(call, transposed, &b);
     struct sparse_input input = {INDICES, VALUES, SHAPE};
-    struct tensor dense;
-    int is_dense = b.data == call->in[DENSE]->data ? sparse_input_read_dense(call, input, &dense) : 0;
-    if (is_dense)
-        return is_dense < 0 ? -1 : multiply_dense(call, &dense, transposed);
+    int is_fed = b.data == call->in[DENSE]->data ? sparse_input_read_fed(call, input, &a) : 0;
+    if (is_fed < 0)
+        return -1;
+    if (is_fed && csr_is_dense(&a))
+        return multiply_dense(call, &a, transposed);
+    if (is_fed && transposed && a.rows == b.shape.dims[0] && sparse_is_tall(call->cpu, &a, (size_t)b.shape.dims[1]))
+        return multiply_tall_transposed(call, &a);
     if (sparse_input_read(call, input, transposed, &a) < 0)
         return -1;
     if (a.columns != b.shape.dims[0])

@@ -2,15 +2,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 
 struct sorted_matrix {
     struct csr matrix;
     int64_t *destination; /* where each entry of the input went */
-    bool is_dense;        /* then there is neither of those, */
-    float *cells;         /* and this is NULL if the input has every cell, in order */
 };
 
 void sparse_input_release(void *state) {
@@ -18,7 +15,6 @@ void sparse_input_release(void *state) {
     if (sorted) {
         csr_release(&sorted->matrix);
         free(sorted->destination);
-        free(sorted->cells);
     }
     free(sorted);
 }
@@ -46,7 +42,7 @@ static void locate(const struct tensor *indices, size_t at, int32_t *cursor, int
     while ((size_t)indices->pattern->row_start[*cursor + 1] <= at)
         ++*cursor;
     cell[0] = *cursor;
-    cell[1] = indices->pattern->column[at];
+    cell[1] = csr_column_at(indices->pattern, *cursor, (int64_t)at);
 }
 
 static int sort_entries(struct sorted_matrix *sorted, const struct tensor *indices, const struct shape *shape,
@@ -81,9 +77,9 @@ int sparse_input_read(struct op_call *call, struct sparse_input input, bool tran
     if (check_tensors(call, input, &shape) < 0)
         return -1;
     const struct sorted_matrix *known = *call->state;
-    bool must_sort = !known || known->is_dense || call->changed[input.indices] || call->changed[input.shape];
+    bool must_sort = !known || call->changed[input.indices] || call->changed[input.shape];
     bool symmetric = indices->pattern && indices->pattern->symmetric && indices->pattern->value == values->f32;
-    bool usable_as_fed = indices->pattern && (symmetric || !transposed);
+    bool usable_as_fed = indices->pattern && !csr_is_dense(indices->pattern) && (symmetric || !transposed);
     if (must_sort || usable_as_fed) {
         sparse_input_release(*call->state);
         *call->state = NULL;
@@ -112,34 +108,15 @@ const int64_t *sparse_input_places(const struct op_call *call) {
     return sorted ? sorted->destination : NULL;
 }
 
-static void spread_cells(const struct csr *pattern, const float *values, float *cells) {
-    memset(cells, 0, (size_t)pattern->rows * (size_t)pattern->columns * sizeof *cells);
-    for (int32_t row = 0; row < pattern->rows; row++, cells += pattern->columns)
-        for (int64_t at = pattern->row_start[row]; at < pattern->row_start[row + 1]; at++)
-            cells[pattern->column[at]] += values[at];
-}
-
-int sparse_input_read_dense(struct op_call *call, struct sparse_input input, struct tensor *matrix) {
-    enum { LEAST_COLUMNS = 64, MOST_CELLS_PER_ENTRY = 2 };
+int sparse_input_read_fed(struct op_call *call, struct sparse_input input, struct csr *matrix) {
     const struct csr *pattern = call->in[input.indices]->pattern;
-    const float *values = call->in[input.values]->f32;
-    struct sorted_matrix *kept = *call->state;
     struct shape shape;
     if (check_tensors(call, input, &shape) < 0)
         return -1;
-    if (!pattern || pattern->columns < LEAST_COLUMNS ||
-        csr_entries(pattern) * MOST_CELLS_PER_ENTRY < shape_count(&shape))
+    if (!pattern)
         return 0;
-    bool is_new = !kept || !kept->is_dense || call->changed[input.indices];
-    if (is_new) {
-        sparse_input_release(kept);
-        if (!(kept = *call->state = alloc_array(1, sizeof *kept, call->err)) ||
-            (!csr_is_full(pattern) && !(kept->cells = alloc_aligned(shape_count(&shape) * sizeof(float), call->err))))
-            return -1;
-        kept->is_dense = true;
-    }
-    if (kept->cells && (is_new || call->changed[input.values]))
-        spread_cells(pattern, values, kept->cells);
-    *matrix = tensor_view(DTYPE_FLOAT32, shape, kept->cells ? kept->cells : values);
+    *matrix = *pattern;
+    matrix->value = call->in[input.values]->f32;
+    matrix->symmetric &= matrix->value == pattern->value;
     return 1;
 }

@@ -14,8 +14,8 @@ struct sparse_input {
 int sparse_input_read(struct op_call *call, struct sparse_input input, bool transposed, struct csr *matrix);
 /* Where each entry of the input is in the matrix that was just read; NULL if each is in its own place. */
 const int64_t *sparse_input_places(const struct op_call *call);
-/* If the input is a wide sparse feed that has most of its cells, set `matrix` to a dense view of it and return 1. */
-int sparse_input_read_dense(struct op_call *call, struct sparse_input input, struct tensor *matrix);
+/* If the input is a sparse feed, set `matrix` to a view of it, which may be dense (see csr_densify), and return 1. */
+int sparse_input_read_fed(struct op_call *call, struct sparse_input input, struct csr *matrix);
 /* The op's release_state. */
 void sparse_input_release(void *state);
 

@@ -9,6 +9,7 @@ void ISA(binary)(enum binary_kind kind, size_t count, struct operand a, struct o
 void ISA(adam)(const struct adam_step *step, size_t begin, size_t end);
 void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
                       bool accumulate);
+void ISA(spread_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out);
 void ISA(entry_scores)(const struct csr *a, int32_t begin, int32_t end, const float *z, size_t width, float *scores);
 double ISA(edge_terms)(size_t count, const float *target, float weight, float *x);
 double ISA(pair_tile)(const struct pair_tile *tile);

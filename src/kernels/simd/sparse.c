@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "kernels/simd/loops.h"
 
 enum { MOST_VECTORS = 8 };
@@ -60,6 +61,60 @@ void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const flo
         narrow_rows(*a, begin, end, b, 32, out, false);
     else
         narrow_rows(*a, begin, end, b, width, out, accumulate);
+}
+
+/* Some of a row's entries, without the zeros of a dropout. */
+enum { BATCH = 64 };
+struct batch {
+    size_t count;
+    float *target[BATCH];
+    float scale[BATCH];
+};
+
+INLINE void spread_strip(const struct batch *batch, const float *source, size_t k, size_t vectors) {
+    vec row[MOST_VECTORS];
+    UNROLL for (size_t v = 0; v < vectors; v++) {
+        row[v] = vec_load(source + k + v * LANES);
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        float *target = batch->target[i] + k;
+        vec scale = vec_splat(batch->scale[i]);
+        UNROLL for (size_t v = 0; v < vectors; v++) {
+            vec_store(target + v * LANES, vec_fma(scale, row[v], vec_load(target + v * LANES)));
+        }
+    }
+}
+
+INLINE void spread_row(const struct batch *batch, const float *source, size_t width) {
+    size_t k = 0;
+    UNROLL for (size_t vectors = MOST_VECTORS; vectors > 0; vectors /= 2) {
+        for (; k + vectors * LANES <= width; k += vectors * LANES)
+            spread_strip(batch, source, k, vectors);
+    }
+    for (size_t i = 0; k < width && i < batch->count; i++) {
+        float *target = batch->target[i] + k;
+        vec sum = vec_fma(vec_splat(batch->scale[i]), vec_load_first(source + k, width - k),
+                          vec_load_first(target, width - k));
+        vec_store_first(target, sum, width - k);
+    }
+}
+
+void ISA(spread_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out) {
+    const int32_t *column = a->column;
+    const float *value = a->value;
+    struct batch batch;
+    for (int32_t row = begin; row < end; row++) {
+        for (int64_t at = a->row_start[row], row_end = a->row_start[row + 1]; at < row_end;) {
+            size_t kept = 0;
+            for (int64_t stop = MIN(at + BATCH, row_end); at < stop; at++) {
+                batch.target[kept] = out + (size_t)column[at] * width;
+                batch.scale[kept] = value[at];
+                kept += value[at] != 0;
+            }
+            batch.count = kept;
+            spread_row(&batch, b + (size_t)row * width, width);
+        }
+    }
 }
 
 void ISA(entry_scores)(const struct csr *a, int32_t begin, int32_t end, const float *z, size_t width, float *scores) {

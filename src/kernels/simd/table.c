@@ -5,6 +5,7 @@ const struct kernel_set ISA(kernels) = {
     .binary = ISA(binary),
     .adam = ISA(adam),
     .sparse_rows = ISA(sparse_rows),
+    .spread_rows = ISA(spread_rows),
     .entry_scores = ISA(entry_scores),
     .edge_terms = ISA(edge_terms),
     .pair_tile = ISA(pair_tile),

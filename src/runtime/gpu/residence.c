@@ -49,14 +49,6 @@ int residence_to_host(const struct gpu_api *api, struct residence *residence, st
     return 0;
 }
 
-static bool columns_rise(const struct csr *matrix) {
-    bool rise = true;
-    for (int32_t row = 0; row < matrix->rows; row++)
-        for (int64_t at = matrix->row_start[row] + 1; at < matrix->row_start[row + 1]; at++)
-            rise &= matrix->column[at - 1] <= matrix->column[at];
-    return rise;
-}
-
 static void release_sparse(const struct gpu_api *api, struct gpu_sparse *matrix) {
     api->release(matrix->row_start);
     api->release(matrix->row);
@@ -73,6 +65,22 @@ static struct gpu_sparse allocate_sparse(const struct gpu_api *api, int32_t rows
     return matrix;
 }
 
+static void upload_columns(const struct gpu_api *api, int32_t *device, const struct csr *matrix) {
+    enum { BLOCK = 1 << 14 };
+    size_t entries = csr_entries(matrix);
+    int32_t block[BLOCK];
+    if (!csr_is_dense(matrix)) {
+        api->upload(device, matrix->column, entries * sizeof *device);
+        return;
+    }
+    for (size_t first = 0; first < entries; first += BLOCK) {
+        size_t count = MIN(entries - first, BLOCK);
+        for (size_t i = 0; i < count; i++)
+            block[i] = (int32_t)((first + i) % (size_t)matrix->columns);
+        api->upload(device + first, block, count * sizeof *device);
+    }
+}
+
 const struct device_pattern *residence_pattern(const struct gpu_api *api, struct residence *residence,
                                                const struct csr *matrix, bool transposed, struct error *err) {
     struct residence *root = residence_root(residence);
@@ -81,10 +89,10 @@ const struct device_pattern *residence_pattern(const struct gpu_api *api, struct
     if (!pattern) {
         if (!(pattern = root->pattern = alloc_array(1, sizeof *pattern, err)))
             return NULL;
-        pattern->columns_rise = columns_rise(matrix);
+        pattern->columns_rise = csr_columns_rise(matrix);
         pattern->as_fed = allocate_sparse(api, matrix->rows, matrix->columns, entries);
         api->upload(pattern->as_fed.row_start, matrix->row_start, ((size_t)matrix->rows + 1) * sizeof(int64_t));
-        api->upload(pattern->as_fed.column, matrix->column, entries * sizeof(int32_t));
+        upload_columns(api, pattern->as_fed.column, matrix);
         api->spell_rows(pattern->as_fed);
     }
     if (transposed && !pattern->transposed.row_start) {
