@@ -1,7 +1,7 @@
 /* The loss is a sum of softplus(score) over all pairs, as if none were an edge, plus a correction at the target's
  * entries. The first sum is symmetric, so only tiles on one side of the diagonal are visited. They give softplus(-x),
- * which shares its exponential with the sigmoid; softplus(x) exceeds that by x, and all the scores add up to the squared
- * length of the embeddings' sum.
+ * which shares its exponential with the sigmoid; softplus(x) exceeds that by x, and all the scores add up to the
+ * squared length of the embeddings' sum.
  *
  * A tile adds to the gradients of both its rows and its columns. So that threads need neither locks nor gradients of
  * their own, nodes are cut into two bands per thread, and the bands meet as in a round-robin tournament: in each
@@ -24,7 +24,7 @@ struct job {
     const struct exact_loss *loss;
     size_t nodes, tiles, stride;
     float *z, *exponents, *row_gradient, *column_gradient; /* whole tiles, each as in struct pair_tile */
-    float *slopes;                    /* one for each entry of the target */
+    float *slopes;                                         /* one for each entry of the target */
     int round;
     double sums[CPU_MOST_THREADS];
 };

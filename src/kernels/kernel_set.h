@@ -34,21 +34,28 @@ enum {
 
 /* The pairs between two runs of TILE nodes. */
 struct pair_tile {
-    size_t width, stride;           /* of an embedding, and of its padded row */
-    size_t rows, columns;           /* nodes that exist; the rest is padding */
-    const float *row_z, *column_z;  /* TILE x stride */
+    size_t width, stride;          /* of an embedding, and of its padded row */
+    size_t rows, columns;          /* nodes that exist; the rest is padding */
+    const float *row_z, *column_z; /* TILE x stride */
     const float *column_exponents; /* width x TILE: column_z transposed, over -log(2) */
-    float *row_gradient;            /* TILE x stride, added to */
-    float *column_gradient;         /* stride x TILE, added to; NULL on the diagonal */
+    float *row_gradient;           /* TILE x stride, added to */
+    float *column_gradient;        /* stride x TILE, added to; NULL on the diagonal */
 };
 
-/* One step of propagation: out = keep start + carry a x, all three of `width` columns. `out` may be `start`. */
+/* Some neighbouring columns of a row-major matrix. */
+struct strip {
+    const float *values;
+    size_t stride;
+};
+
+/* One step of propagation: out = keep start + carry a x, all three of `width` columns. */
 struct hop {
     const struct csr *a;
-    const float *x, *start; /* a NULL `start` counts as zeros */
+    struct strip x, start; /* a `start` without values counts as zeros */
     float keep, carry;
     size_t width;
     float *out;
+    size_t out_stride;
 };
 
 /* Rows of `width`, whose first `scaled` elements y = length x / sqrt(x . x + TINY_SQUARE) are what gets written. */
@@ -83,7 +90,7 @@ struct kernel_set {
     /* With S = row_z column_z^T: return the sum of softplus(-S), add sigmoid(S) column_z to the row gradient and
      * row_z^T sigmoid(S) to the column gradient. */
     double (*pair_tile)(const struct pair_tile *tile);
-    /* Rows `begin` to `end` of each. Entries of `a` that are zero cost next to nothing. */
+    /* Rows `begin` to `end` of each. */
     void (*hop_rows)(const struct hop *hop, int32_t begin, int32_t end);
     void (*unit_rows)(const struct unit_rows *rows, size_t begin, size_t end);
     /* scores[k] = z[own] . z[other] for each of `pairs`. */

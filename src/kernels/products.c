@@ -123,8 +123,8 @@ static void spread_rows(void *context, int part, int parts) {
     size_t count = (size_t)job->a->columns * job->width;
     float *out = part ? job->partial_sums + (size_t)(part - 1) * count : job->out;
     memset(out, 0, count * sizeof *out);
-    job->kernels->spread_rows(job->a, sparse_part_start(job->a, part, parts), sparse_part_start(job->a, part + 1, parts),
-                              job->b, job->width, out);
+    job->kernels->spread_rows(job->a, sparse_part_start(job->a, part, parts),
+                              sparse_part_start(job->a, part + 1, parts), job->b, job->width, out);
 }
 
 static void add_partial_sums(void *context, int part, int parts) {

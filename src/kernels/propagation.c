@@ -1,5 +1,6 @@
 #include "kernels/propagation.h"
 
+#include "base/memory.h"
 #include "kernels/products.h"
 
 #define ANY 1e30F
@@ -7,28 +8,85 @@
 const float DEGREE_CLASS_FLOORS[DEGREE_CLASSES] = {0, 1, 2, 3, 5, 9, 17, 33, 65, 129, 257, 513};
 const float DEGREE_CLASS_CEILINGS[DEGREE_CLASSES] = {0, ANY, ANY, ANY, ANY, ANY, ANY, ANY, ANY, ANY, ANY, ANY};
 
+/* Masking leaves zeros in `a`. Each part first squeezes them out of its rows, into the same stretch of `kept`. That
+ * leaves a gap between the parts, so each has its own offset for the end of its last row. */
 struct hop_job {
     const struct kernel_set *kernels;
+    const struct csr *a;
+    struct csr kept;
     struct hop hop;
 };
 
-static void hop_part(void *context, int part, int parts) {
-    const struct hop_job *job = context;
-    job->kernels->hop_rows(&job->hop, sparse_part_start(job->hop.a, part, parts),
-                           sparse_part_start(job->hop.a, part + 1, parts));
+static struct csr kept_by_part(const struct hop_job *job, int part) {
+    struct csr kept = job->kept;
+    kept.row_start += part;
+    return kept;
 }
 
-void propagation_run(const struct cpu *cpu, const struct propagation *p) {
-    struct hop_job job = {cpu->kernels, {p->a, p->x, p->keep != 0 ? p->x : NULL, p->keep, p->carry, p->width}};
-    int parts = cpu_parts(cpu, (csr_entries(p->a) + (size_t)p->a->rows) * p->width);
-    for (int left = p->hops; left-- > 0; job.hop.x = job.hop.out) {
-        job.hop.out = left % 2 ? p->spare : p->out;
-        if (!left) {
-            job.hop.keep *= p->scale;
-            job.hop.carry *= p->scale;
+static void squeeze_part(void *context, int part, int parts) {
+    const struct hop_job *job = context;
+    const struct csr a = *job->a, kept = kept_by_part(job, part);
+    int32_t row = sparse_part_start(&a, part, parts), end = sparse_part_start(&a, part + 1, parts);
+    int64_t at = a.row_start[row], to = at;
+    for (kept.row_start[row] = to; row < end; kept.row_start[++row] = to) {
+        for (int64_t row_end = a.row_start[row + 1]; at < row_end; at++) {
+            kept.column[to] = a.column[at];
+            kept.value[to] = a.value[at];
+            to += a.value[at] != 0;
         }
-        cpu_run(parts, hop_part, &job);
     }
+}
+
+static void hop_part(void *context, int part, int parts) {
+    const struct hop_job *job = context;
+    struct csr kept = kept_by_part(job, part);
+    struct hop hop = job->hop;
+    hop.a = &kept;
+    job->kernels->hop_rows(&hop, sparse_part_start(job->a, part, parts), sparse_part_start(job->a, part + 1, parts));
+}
+
+/* Columns are independent, so a strip of them can take all its hops while much of it stays in the cache. That pays if
+ * a row is fetched often enough. Narrow strips suit the second-level cache; main memory serves longer runs better. */
+static size_t strip_width(const struct propagation *p) {
+    enum { CACHED_FLOATS = 1 << 18, LEAST_DEGREE = 8, MOST_ROWS_FOR_NARROW = 1 << 15, NARROW = 32, WIDE = 64 };
+    size_t rows = (size_t)p->a->rows, strip = rows <= MOST_ROWS_FOR_NARROW ? NARROW : WIDE;
+    bool pays = p->hops > 1 && rows * p->width > CACHED_FLOATS && csr_entries(p->a) >= LEAST_DEGREE * rows;
+    return pays && 2 * strip <= p->width ? strip : p->width;
+}
+
+/* Between hops, a strip lives in the two halves of `spare`; whole rows take turns between `spare` and `out`. */
+static void propagate_strip(struct hop_job *job, int parts, const struct propagation *p, size_t first, size_t width) {
+    struct strip x = {p->x + first, p->width};
+    float *second = width < p->width ? p->spare + (size_t)p->a->rows * width : p->out;
+    struct hop *hop = &job->hop;
+    *hop = (struct hop){NULL, x, p->keep != 0 ? x : (struct strip){0}, p->keep, p->carry, width};
+    for (int left = p->hops; left-- > 0; hop->x = (struct strip){hop->out, hop->out_stride}) {
+        hop->out = !left ? p->out + first : left % 2 ? p->spare : second;
+        hop->out_stride = left ? width : p->width;
+        if (!left) {
+            hop->keep *= p->scale;
+            hop->carry *= p->scale;
+        }
+        cpu_run(parts, hop_part, job);
+    }
+}
+
+static size_t kept_offsets(const struct cpu *cpu, const struct csr *a) {
+    return (size_t)a->rows + (size_t)cpu->threads;
+}
+
+size_t propagation_scratch(const struct cpu *cpu, const struct csr *a) {
+    return kept_offsets(cpu, a) * sizeof *a->row_start + csr_entries(a) * (sizeof *a->column + sizeof *a->value);
+}
+
+void propagation_run(const struct cpu *cpu, const struct propagation *p, void *scratch) {
+    struct hop_job job = {cpu->kernels, p->a, {p->a->rows, p->a->columns, scratch}};
+    job.kept.column = (int32_t *)(job.kept.row_start + kept_offsets(cpu, p->a));
+    job.kept.value = (float *)(job.kept.column + csr_entries(p->a));
+    int parts = cpu_parts(cpu, (csr_entries(p->a) + (size_t)p->a->rows) * p->width);
+    cpu_run(parts, squeeze_part, &job);
+    for (size_t first = 0, strip = strip_width(p); first < p->width; first += strip)
+        propagate_strip(&job, parts, p, first, MIN(strip, p->width - first));
 }
 
 struct unit_job {

@@ -14,7 +14,9 @@ struct propagation {
     float *out, *spare; /* both shaped like x; one hop needs no `spare` */
 };
 
-void propagation_run(const struct cpu *cpu, const struct propagation *propagation);
+/* Bytes of scratch that propagation_run needs. */
+size_t propagation_scratch(const struct cpu *cpu, const struct csr *a);
+void propagation_run(const struct cpu *cpu, const struct propagation *propagation, void *scratch);
 
 /* Write the scaled part of `count` rows, and set the rest of each to its row of `tail`, or to zeros if that is NULL. */
 void unit_rows_run(const struct cpu *cpu, const struct unit_rows *rows, size_t count, const float *tail);

@@ -106,11 +106,10 @@ static void hop_rows(const struct hop *hop, int32_t begin, int32_t end) {
     const struct csr *a = hop->a;
     for (int32_t row = begin; row < end; row++) {
         for (size_t k = 0; k < hop->width; k++) {
-            size_t cell = (size_t)row * hop->width + k;
-            double sum = 0;
+            double sum = 0, start = hop->start.values ? hop->start.values[(size_t)row * hop->start.stride + k] : 0;
             for (int64_t at = a->row_start[row]; at < a->row_start[row + 1]; at++)
-                sum += (double)a->value[at] * hop->x[(size_t)a->column[at] * hop->width + k];
-            hop->out[cell] = (float)(hop->carry * sum + (hop->start ? hop->keep * hop->start[cell] : 0));
+                sum += (double)a->value[at] * hop->x.values[(size_t)a->column[at] * hop->x.stride + k];
+            hop->out[(size_t)row * hop->out_stride + k] = (float)(hop->carry * sum + hop->keep * start);
         }
     }
 }

@@ -17,12 +17,6 @@ static inline bool is_chosen(struct edge_choice choice, uint32_t own_number, int
     return own_number * number_of(choice, other) % LOTS < choice.below;
 }
 
-/* On a large graph, a table with a value for each node is beyond the nearer caches. */
-static inline void fetch_ahead(const struct csr *a, int64_t at, const float *table) {
-    enum { AHEAD = 24 };
-    __builtin_prefetch(table + a->column[MIN(at + AHEAD, a->row_start[a->rows] - 1)]);
-}
-
 struct mask_job {
     const struct csr *a;
     struct edge_choice hidden;
@@ -52,8 +46,6 @@ static void hide_entries(void *context, int part, int parts) {
         float sum = 0;
         for (int64_t at = a.row_start[row]; at < a.row_start[row + 1]; at++) {
             int32_t column = a.column[at];
-            fetch_ahead(&a, at, job.hidden.keys);
-            fetch_ahead(&a, at, job.root_degree);
             job.values[at] = a.value[at] * (float)((column == row) | !is_chosen(job.hidden, number, column));
             sum += job.values[at] * job.root_degree[column];
         }
@@ -100,7 +92,6 @@ static void take_edges(void *context, int part, int parts) {
         uint32_t number = number_of(choice, row);
         /* Every entry is written and only the chosen are kept, since a branch on the choice could not be predicted. */
         for (int64_t at = a.row_start[row]; at < a.row_start[row + 1]; at++) {
-            fetch_ahead(&a, at, choice.keys);
             *(count < room ? pairs + count : &unused) = (struct node_pair){row, a.column[at]};
             count += (a.column[at] > row) & is_chosen(choice, number, a.column[at]);
         }

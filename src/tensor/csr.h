@@ -10,7 +10,7 @@
 struct csr {
     int32_t rows, columns;
     int64_t *row_start; /* rows + 1 offsets into `column` and `value` */
-    int32_t *column; /* NULL only after csr_densify */
+    int32_t *column;    /* NULL only after csr_densify */
     float *value;
     bool symmetric; /* a promise that the matrix equals its transpose, values included */
 };

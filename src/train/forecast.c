@@ -94,8 +94,8 @@ static double bytes_by_data(const struct workload *w) {
     size_t first = (size_t)(w->config->hidden.count ? w->config->hidden.items[0] : w->config->latent);
     bool is_tall = matrix->columns && sparse_is_tall(&w->trainer->session.cpu, matrix, first);
     double features = w->has_dense_features || is_tall ? 0 : 16 * w->feature_entries;
-    return features + 4 * w->feature_entries * (w->config->feature_dropout > 0) + 4 * w->entries +
-           10 * w->sampled_pairs;
+    return features + 4 * w->feature_entries * (w->config->feature_dropout > 0) +
+           (w->config->encoder == ENCODER_GCN ? 4 : 12) * w->entries + 10 * w->sampled_pairs;
 }
 
 static double bytes_unfused(const struct workload *w) {

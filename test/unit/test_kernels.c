@@ -66,13 +66,16 @@ static void sparse_products_match_the_reference(void **state UNUSED) {
     struct cpu cpu;
     for (size_t c = 0; cpu_at(c, &cpu); c++) {
         for (size_t w = 0; w < COUNT_OF(WIDTHS); w++) {
-            struct csr a = random_csr(&random, 201, 97, 0.2, false);
             size_t width = WIDTHS[w], count = 201 * width;
-            float *b = random_floats(&random, 97 * width, 1);
+            int32_t depth = width == 64 ? 3000 : 97; /* once with rows longer than the wide kernel's window */
+            struct csr a = random_csr(&random, 201, depth, 0.2, false);
+            for (size_t at = 0; at < csr_entries(&a); at += 5)
+                a.value[at] = 0;
+            float *b = random_floats(&random, (size_t)depth * width, 1);
             float *actual = random_floats(&random, count, 1), *expected = random_floats(&random, count, 1);
             sparse_multiply(&cpu, &a, b, width, actual);
             kernels_reference.sparse_rows(&a, 0, a.rows, b, width, expected, false);
-            expect_close(actual, expected, count, 1e-6);
+            expect_close(actual, expected, count, depth > 97 ? 3e-6 : 1e-6);
             free(b), free(actual), free(expected);
             csr_release(&a);
         }

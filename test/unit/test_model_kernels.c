@@ -60,28 +60,51 @@ static float entry(const struct csr *a, const float *values, int32_t row, int32_
     return 0;
 }
 
-static void propagation_matches_the_reference(void **state UNUSED) {
-    struct random random = random_start(1, "hops");
-    struct cpu cpu;
-    for (size_t w = 0; w < COUNT_OF(WIDTHS); w++) {
-        /* Once with rows longer than the kernel's window. */
-        int32_t nodes = WIDTHS[w] == 17 ? 700 : 150;
-        struct csr a = random_csr(&random, nodes, nodes, nodes > 150 ? 0.9 : 0.1, false);
-        size_t count = (size_t)nodes * WIDTHS[w];
-        for (size_t at = 0; at < csr_entries(&a); at++)
-            a.value[at] *= (float)(random_unit(&random) < 0.6);
-        float *x = random_floats(&random, count, 1), *expected = random_floats(&random, count, 1);
-        float *actual = random_floats(&random, count, 1), *spare = random_floats(&random, count, 1);
-        struct propagation p = {&a, x, WIDTHS[w], 1 + (int)w % 3, w % 2 ? 0 : 0.3F, 0.6F, 1.5F, expected, spare};
-        propagation_run(&REFERENCE, &p);
-        p.out = actual;
-        for (size_t c = 0; cpu_at(c, &cpu); c++) {
-            propagation_run(&cpu, &p);
-            expect_close(actual, expected, count, 1e-5);
-        }
-        free(x), free(expected), free(actual), free(spare);
-        csr_release(&a);
+static float *propagated_by_definition(const struct propagation *p) {
+    size_t count = (size_t)p->a->rows * p->width;
+    float *state = alloc_copy(p->x, count, sizeof *state, &err), *product = room_for(count, sizeof *product);
+    expect_made(state);
+    for (int hop = 1; hop <= p->hops; hop++) {
+        kernels_reference.sparse_rows(p->a, 0, p->a->rows, state, p->width, product, false);
+        for (size_t i = 0; i < count; i++)
+            state[i] = (hop == p->hops ? p->scale : 1) * (p->keep * p->x[i] + p->carry * product[i]);
     }
+    free(product);
+    return state;
+}
+
+static void check_propagation(struct random *random, int32_t nodes, size_t width, int hops, float keep) {
+    enum { MOST_DEGREE = 24 };
+    size_t count = (size_t)nodes * width;
+    struct csr a;
+    expect_ok(csr_allocate(&a, nodes, nodes, (size_t)nodes * MOST_DEGREE, &err));
+    for (int32_t row = 0; row < nodes; row++) {
+        a.row_start[row + 1] = a.row_start[row] + (int64_t)random_below(random, MOST_DEGREE);
+        for (int64_t at = a.row_start[row]; at < a.row_start[row + 1]; at++) {
+            a.column[at] = (int32_t)random_below(random, (uint64_t)nodes);
+            a.value[at] = (float)fmax(random_unit(random) - 0.4, 0);
+        }
+    }
+    float *x = random_floats(random, count, 1), *spare = random_floats(random, count, 1);
+    struct propagation p = {&a, x, width, hops, keep, 0.6F, 1.5F, room_for(count, sizeof(float)), spare};
+    float *expected = propagated_by_definition(&p);
+    struct cpu cpu;
+    for (size_t c = 0; cpu_at(c, &cpu); c++) {
+        void *scratch = room_for(propagation_scratch(&cpu, &a), 1);
+        memset(p.out, 0, count * sizeof *p.out);
+        propagation_run(&cpu, &p, scratch);
+        expect_close(p.out, expected, count, 1e-5);
+        free(scratch);
+    }
+    free(x), free(expected), free(p.out), free(spare);
+    csr_release(&a);
+}
+
+static void propagation_matches_its_definition(void **state UNUSED) {
+    struct random random = random_start(1, "hops");
+    for (size_t w = 0; w < COUNT_OF(WIDTHS); w++)
+        check_propagation(&random, 150, WIDTHS[w], 1 + (int)w % 3, w % 2 ? 0 : 0.3F);
+    check_propagation(&random, 2100, 131, 4, 0.3F); /* large enough for strips, the last of them narrower */
 }
 
 static void unit_rows_match_the_reference(void **state UNUSED) {
@@ -304,7 +327,7 @@ static void the_block_loss_is_the_same_however_it_is_divided(void **state UNUSED
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(propagation_matches_the_reference),
+        cmocka_unit_test(propagation_matches_its_definition),
         cmocka_unit_test(unit_rows_match_the_reference),
         cmocka_unit_test(random_words_are_those_of_the_published_generator),
         cmocka_unit_test(dropout_keeps_its_share_and_the_mean),

@@ -17,14 +17,17 @@ static int propagate_cpu(struct op_call *call) {
     const struct tensor *x = call->in[X];
     struct tensor spare = {0};
     struct csr a;
+    void *scratch;
     int hops = *(const int *)call->op->detail;
     if (fused_read_square(call, INDICES, &a) < 0 || fused_expect_rows(call, X, &a) < 0 ||
         fused_expect_scalars(call, KEEP, SCALE) < 0 || !op_output(call, 0, DTYPE_FLOAT32, x->shape) ||
+        !(scratch = op_scratch(call, propagation_scratch(call->cpu, &a), 1)) ||
         (hops > 1 && pool_resize(call->pool, &spare, DTYPE_FLOAT32, x->shape, call->err) < 0))
         return -1;
     propagation_run(call->cpu,
                     &(struct propagation){&a, x->f32, (size_t)x->shape.dims[1], hops, call->in[KEEP]->f32[0],
-                                          call->in[CARRY]->f32[0], call->in[SCALE]->f32[0], call->out->f32, spare.f32});
+                                          call->in[CARRY]->f32[0], call->in[SCALE]->f32[0], call->out->f32, spare.f32},
+                    scratch);
     pool_reclaim(call->pool, &spare);
     return 0;
 }

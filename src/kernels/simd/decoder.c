@@ -30,8 +30,8 @@ struct strided {
 
 /* `row_count` rows, rounded up to whole blocks and `vectors` wide, of c = a b or c += a b. `b` and `c` both have rows
  * of `stride`. */
-INLINE void multiply(struct strided a, size_t row_count, const float *b, float *c, size_t stride, size_t depth, size_t vectors,
-                     bool accumulate) {
+INLINE void multiply(struct strided a, size_t row_count, const float *b, float *c, size_t stride, size_t depth,
+                     size_t vectors, bool accumulate) {
     const size_t rows = ACCUMULATORS / vectors;
 #pragma GCC unroll 1
     for (size_t row = 0; row < row_count; row += rows, a.values += rows * a.row_step, c += rows * stride) {

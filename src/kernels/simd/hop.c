@@ -1,98 +1,78 @@
-/* Sparse times dense, for wide rows. The entries are taken in windows, and a window's zeros are squeezed out first, in
- * a loop without branches; what is left tells which rows to fetch ahead, even across short rows of the matrix. */
+/* One step of propagation. Its time goes into waiting for rows, so they are asked for well ahead. */
 #include "base/memory.h"
 #include "kernels/simd/loops.h"
 
-enum { MOST_VECTORS = 8, WINDOW = 512, AHEAD = 6 };
+enum { MOST_VECTORS = 8, FLOATS_AHEAD = 640, ROWS_AHEAD = 4 };
 
-struct window {
-    const float *source[WINDOW + AHEAD];
-    float scale[WINDOW];
-    uint16_t kept_before[WINDOW + 1]; /* for each of the matrix's entries in the window, and for its end */
+/* What the loops need, where no store can change it. */
+struct walk {
+    struct hop hop;
+    const int32_t *column;
+    const float *value;
+    int64_t begin, end; /* the row's entries */
+    int64_t last;       /* of all the rows that this call has */
 };
 
-static void fill_window(const struct hop *hop, int64_t first, size_t count, struct window *window) {
-    const int32_t *column = hop->a->column + first;
-    const float *value = hop->a->value + first, *x = hop->x;
-    size_t kept = 0, width = hop->width;
-    float carry = hop->carry;
-    for (size_t at = 0; at < count; at++) {
-        window->kept_before[at] = (uint16_t)kept;
-        window->source[kept] = x + (size_t)column[at] * width;
-        window->scale[kept] = carry * value[at];
-        kept += value[at] != 0;
-    }
-    window->kept_before[count] = (uint16_t)kept;
-    for (size_t at = kept; at < kept + AHEAD; at++)
-        window->source[at] = x;
-}
-
-/* out = keep start + the window's entries from `begin` to `end`. */
-struct row_sum {
-    size_t begin, end;
-    const float *start;
-    float keep;
-    float *out;
-};
-
-/* `vectors` registers from column `k` on, held across all of the entries. */
-INLINE void sum_strip(const struct window *window, struct row_sum row, size_t k, size_t vectors) {
-    vec sums[MOST_VECTORS];
-    UNROLL for (size_t v = 0; v < vectors; v++) {
-        sums[v] = row.start ? row.keep * vec_load(row.start + k + v * LANES) : vec_splat(0);
-    }
-    for (size_t at = row.begin; at < row.end; at++) {
-        const float *source = window->source[at] + k;
-        vec scale = vec_splat(window->scale[at]);
-        vec_prefetch(window->source[at + AHEAD] + k, vectors * LANES);
+/* `vectors` registers from column `k` on, held across all of the row's entries. */
+INLINE void sum_strip(const struct walk *w, size_t row, size_t k, size_t vectors) {
+    const int64_t ahead = MIN(FLOATS_AHEAD / (int64_t)(vectors * LANES), 32);
+    const float *x = w->hop.x.values + k, *start = w->hop.start.values;
+    vec sums[MOST_VECTORS] = {0};
+    for (int64_t at = w->begin; at < w->end; at++) {
+        const float *source = x + (size_t)w->column[at] * w->hop.x.stride;
+        vec scale = vec_splat(w->value[at]);
+        vec_prefetch(x + (size_t)w->column[MIN(at + ahead, w->last)] * w->hop.x.stride, vectors * LANES);
         UNROLL for (size_t v = 0; v < vectors; v++) {
             sums[v] = vec_fma(scale, vec_load(source + v * LANES), sums[v]);
         }
     }
+    float *out = w->hop.out + row * w->hop.out_stride + k;
+    if (start) {
+        start += row * w->hop.start.stride + k;
+        vec_prefetch(start + ROWS_AHEAD * w->hop.start.stride, vectors * LANES);
+    }
+    vec_prefetch(out + ROWS_AHEAD * w->hop.out_stride, vectors * LANES);
     UNROLL for (size_t v = 0; v < vectors; v++) {
-        vec_store(row.out + k + v * LANES, sums[v]);
+        vec kept = start ? w->hop.keep * vec_load(start + v * LANES) : vec_splat(0);
+        vec_store(out + v * LANES, vec_fma(vec_splat(w->hop.carry), sums[v], kept));
     }
 }
 
-INLINE void sum_row(const struct window *window, struct row_sum row, size_t width) {
-    size_t k = 0;
-    for (; k + MOST_VECTORS * LANES <= width; k += MOST_VECTORS * LANES)
-        sum_strip(window, row, k, MOST_VECTORS);
-    if (k == width)
-        return;
-    UNROLL for (size_t vectors = MOST_VECTORS / 2; vectors > 0; vectors /= 2) {
-        if (k + vectors * LANES <= width) {
-            sum_strip(window, row, k, vectors);
-            k += vectors * LANES;
-        }
-    }
-    if (k == width)
-        return;
-    vec sum = row.start ? row.keep * vec_load_first(row.start + k, width - k) : vec_splat(0);
-    for (size_t at = row.begin; at < row.end; at++)
-        sum = vec_fma(vec_splat(window->scale[at]), vec_load_first(window->source[at] + k, width - k), sum);
-    vec_store_first(row.out + k, sum, width - k);
+/* The same for the last columns, fewer than a register has. */
+INLINE void sum_remainder(const struct walk *w, size_t row, size_t k) {
+    const struct hop *hop = &w->hop;
+    size_t count = hop->width - k;
+    vec sum = vec_splat(0), kept = sum;
+    for (int64_t at = w->begin; at < w->end; at++)
+        sum = vec_fma(vec_splat(w->value[at]),
+                      vec_load_first(hop->x.values + (size_t)w->column[at] * hop->x.stride + k, count), sum);
+    if (hop->start.values)
+        kept = hop->keep * vec_load_first(hop->start.values + row * hop->start.stride + k, count);
+    vec_store_first(hop->out + row * hop->out_stride + k, vec_fma(vec_splat(hop->carry), sum, kept), count);
 }
 
-void ISA(hop_rows)(const struct hop *hop, int32_t begin, int32_t end) {
+INLINE void hop_at_width(const struct hop *hop, int32_t begin, int32_t end, size_t width) {
     const int64_t *row_start = hop->a->row_start;
-    const size_t width = hop->width;
-    struct window window;
-    bool row_is_begun = false; /* in an earlier window */
-    for (int64_t first = row_start[begin]; begin < end; first += WINDOW) {
-        int64_t last = MIN(first + WINDOW, row_start[end]);
-        fill_window(hop, first, (size_t)(last - first), &window);
-        for (; begin < end; begin++) {
-            float *out = hop->out + (size_t)begin * width;
-            struct row_sum row = {0, window.kept_before[MIN(row_start[begin + 1], last) - first], out, 1, out};
-            if (!row_is_begun) {
-                row.begin = window.kept_before[row_start[begin] - first];
-                row.start = hop->start ? hop->start + (size_t)begin * width : NULL;
-                row.keep = hop->keep;
-            }
-            sum_row(&window, row, width);
-            if ((row_is_begun = row_start[begin + 1] > last))
-                break;
+    struct walk w = {*hop, hop->a->column, hop->a->value, .last = row_start[end] - 1};
+    for (size_t row = (size_t)begin; row < (size_t)end; row++) {
+        size_t k = 0;
+        w.begin = row_start[row];
+        w.end = row_start[row + 1];
+        UNROLL for (size_t vectors = MOST_VECTORS; vectors > 0; vectors /= 2) {
+            for (; k + vectors * LANES <= width; k += vectors * LANES)
+                sum_strip(&w, row, k, vectors);
         }
+        if (k < width)
+            sum_remainder(&w, row, k);
     }
+}
+
+/* A constant width spares the short rows their choices. */
+void ISA(hop_rows)(const struct hop *hop, int32_t begin, int32_t end) {
+    if (hop->width == 32)
+        hop_at_width(hop, begin, end, 32);
+    else if (hop->width == 64)
+        hop_at_width(hop, begin, end, 64);
+    else
+        hop_at_width(hop, begin, end, hop->width);
 }

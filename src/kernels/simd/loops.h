@@ -20,6 +20,10 @@ void ISA(pair_pulls)(const struct node_pair *pairs, size_t count, const float *s
                      float *gradient);
 void ISA(random_blocks)(uint64_t key, uint64_t counter_high, uint64_t first, size_t count, uint32_t *words);
 
+/* What sparse_rows does from a certain width on. */
+void ISA(wide_sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
+                           bool accumulate);
+
 /* Two chains hide the latency of a multiply-add. */
 INLINE float row_dot(const float *a, const float *b, size_t count) {
     vec even = vec_splat(0), odd = even;

@@ -54,7 +54,7 @@ _Static_assert(2 * LANES * MOST_VECTORS >= WIDE_ROW, "narrow_rows takes each siz
 void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out,
                       bool accumulate) {
     if (width >= WIDE_ROW)
-        ISA(hop_rows)(&(struct hop){a, b, accumulate ? out : NULL, 1, 1, width, out}, begin, end);
+        ISA(wide_sparse_rows)(a, begin, end, b, width, out, accumulate);
     else if (width == 16 && !accumulate) /* a constant width spares the short rows their choices */
         narrow_rows(*a, begin, end, b, 16, out, false);
     else if (width == 32 && !accumulate)

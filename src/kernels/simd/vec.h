@@ -70,8 +70,8 @@ INLINE vec vec_select(vec_bits mask, vec yes, vec no) {
 
 /* Each instruction set defines these. */
 INLINE vec vec_fma(vec a, vec b, vec c);
-INLINE vec vec_max(vec a, vec b); /* `b` if either is NaN */
-INLINE vec vec_min(vec a, vec b); /* likewise */
+INLINE vec vec_max(vec a, vec b);              /* `b` if either is NaN */
+INLINE vec vec_min(vec a, vec b);              /* likewise */
 INLINE bool vec_all_below(vec x, float limit); /* which a NaN is not */
 INLINE vec vec_sqrt(vec x);
 INLINE vec vec_by_sign(vec x, vec if_negative, vec otherwise);
