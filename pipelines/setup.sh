@@ -1,9 +1,16 @@
 #!/usr/bin/env bash
-# setup.sh [lint|fuzz|python|mpi|slurm|cross]: install the missing dependencies with apt. Without an argument, those to build and test.
+# setup.sh [lint|fuzz|python|mpi|slurm|cross|root]: install the missing dependencies with apt. Without an argument, those to build and test.
 set -euo pipefail
 
+# A checkout that has a conda-forge environment keeps using it.
+here=$(dirname -- "$0")
+if (($# == 0)) && [[ ${GAE_ARG_CONDA-} == 1 || -f $here/../.env/gae-packages ]]; then
+    exec "$here/conda_env.sh"
+fi
+
+group=${1:-build}
 # PACKAGE:command:NAME or PACKAGE:library:PKG_CONFIG_NAME
-case ${1:-build} in
+case $group in
 build)
     needs=(build-essential:command:cc pkg-config:command:pkg-config protobuf-c-compiler:command:protoc-c
         libprotobuf-c-dev:library:libprotobuf-c libhdf5-dev:library:hdf5 libopenblas-dev:library:openblas
@@ -17,6 +24,7 @@ lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy she
 fuzz) needs=(clang:command:clang libclang-rt-dev:package:libclang-rt-dev) ;;
 python) needs=(python3-venv:package:python3-venv) ;;
 mpi) needs=(libopenmpi-dev:library:ompi-c openmpi-bin:command:mpirun) ;;
+root) needs=(debootstrap:command:debootstrap) ;;
 cross)
     needs=(gcc-aarch64-linux-gnu:command:aarch64-linux-gnu-gcc libc6-dev-arm64-cross:package:libc6-dev-arm64-cross
         qemu-user:command:qemu-aarch64)
@@ -26,7 +34,7 @@ slurm)
         iproute2:package:iproute2)
     ;;
 *)
-    echo "usage: setup.sh [lint|fuzz|python|mpi|slurm|cross]" >&2
+    echo "usage: setup.sh [lint|fuzz|python|mpi|slurm|cross|root]" >&2
     exit 2
     ;;
 esac
@@ -46,16 +54,22 @@ for need in "${needs[@]}"; do
 done
 ((${#missing[@]})) || exit 0
 
+refuse() {
+    echo "setup: error: $1" >&2
+    [[ $group != build ]] || echo "hint: without root, take them from conda-forge: make setup CONDA=1" >&2
+    echo "hint: install these, or your system's equivalents: ${missing[*]}" >&2
+    exit 1
+}
+
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
 if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-true}" >/dev/null; then
-    echo "setup: error: packages are missing, and installing them needs apt-get and root" >&2
-    echo "hint: install these, or your system's equivalents: ${missing[*]}" >&2
-    exit 1
+    refuse "packages are missing, and installing them needs apt-get and root"
 fi
 echo "installing ${missing[*]}" >&2
 "${as_root[@]}" apt-get update -qq || echo "warning: could not refresh every package list; trying those at hand" >&2
-"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" ||
+    refuse "apt-get could not install the missing packages"
 
 # The tests start Slurm for themselves. Debian enables a daemon as it installs it, which nobody asked for.
 for package in "${missing[@]}"; do

@@ -62,9 +62,11 @@ $(BUILD)/flags: always
 	mkdir -p $(@D)
 	[ "$$(cat $@ 2>/dev/null)" = "$$BUILD_FLAGS_NOW" ] || { echo "compiling into $(BIN)/" >&2; echo "$$BUILD_FLAGS_NOW" >$@; }
 
-$(BUILD)/generated/%.pb-c.c: proto/%.proto
+# Newer releases of protobuf-c are only a plugin for protoc.
+PROTOC := $(if $(wildcard $(dir $(shell command -v protoc-gen-c))protoc-c),protoc-c,protoc)
+$(BUILD)/generated/%.pb-c.c: proto/%.proto $(BUILD)/flags
 	mkdir -p $(@D)
-	protoc-c -Iproto --c_out=$(@D) $<
+	$(PROTOC) -Iproto --c_out=$(@D) $<
 
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c $(GENERATED) $(BUILD)/flags
 	$(COMPILE)

@@ -58,7 +58,7 @@ agrees() {
     done
 }
 
-@test "so do the other optimizers, a sampled subgraph, a featureless graph and fine-tuning" {
+@test "so do the other optimizers, a sampled subgraph, dense features, none, and fine-tuning" {
     graph g
     for change in '.optimizer = "sgd"' '.optimizer = "momentum"' '.optimizer = "rmsprop"' \
         '.loss = "subgraph" | .subgraph_nodes = 40'; do
@@ -66,6 +66,10 @@ agrees() {
         prepared m g c.json
         agrees m
     done
+    awk 'BEGIN { srand(1); for (n = 0; n < 120; n++) for (c = 1; c <= 150; c++)
+        printf "%s%s", rand() < 0.2 ? 0 : rand() - 0.5, c < 150 ? "," : "\n" }' >dense.csv
+    prepared m g/edges.csv "$GAE_CONFIG" --features dense.csv
+    agrees m
     prepared m g "$GAE_CONFIG" --no-features
     agrees m
     mv cpu source

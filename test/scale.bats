@@ -33,6 +33,12 @@ same_losses() {
         gae-run dense --data m.h5 --fetch features/indices --fetch embeddings --output cells.npy --output dense.npy
         gae-run dense --data m.h5 --feed features/indices=@cells.npy --fetch embeddings --output sparse.npy
         npy_close dense.npy sparse.npy
+        # A column of zeros beside every one of those is too sparse for BLAS, and adds nothing.
+        sed "s/\$/$(printf ',0%.0s' {1..71})/" features.csv >padded.csv
+        gae-load g/edges.csv --features padded.csv --output padded.h5
+        gae-eval --checkpoint dense --data m.h5 --embeddings dense.npy
+        gae-eval --checkpoint dense --data padded.h5 --align-features --embeddings sparse.npy
+        npy_close dense.npy sparse.npy
         gae-run dense --data m.h5 --target train_op --steps 3 --fetch embeddings --output dense.npy
         gae-run dense --data m.h5 --feed features/indices=@cells.npy --target train_op --steps 3 --fetch embeddings --output sparse.npy
         npy_close dense.npy sparse.npy

@@ -115,6 +115,8 @@ static int bind_dataset(struct feeder *feeder, const struct imported *model, str
                  : alignment_find(known, &given, false, &alignment, err);
     if (rc == 0)
         alignment_report(&alignment, known, &given, "are left out");
+    if (rc == 0 && is_ours) /* as gae-train feeds it; another's graph may count on the number of entries */
+        rc = csr_densify(&feeder->dataset.features, err);
     if (rc < 0 || feeds_bind_features(&feeder->sparse, &feeder->dataset, &alignment, known->width, session, err) < 0 ||
         feeds_bind_edges(&feeder->sparse, &feeder->dataset, request->all_edges ? ALL_EDGES : TRAINING_EDGES, session,
                          err) < 0) {

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# `make setup CONDA=1`: the compiler and libraries from conda-forge in .env/, which needs no root and no activation.
+# The Makefile puts .env/tools/ on the PATH, and that compiler gives the programs a run path to the libraries.
+set -euo pipefail
+CDPATH='' cd -- "$(dirname -- "$0")/.."
+
+PACKAGES=(c-compiler cxx-compiler pkg-config protobuf-c hdf5 openblas jansson isa-l snappy zlib libzip libmatio nettle
+    liblbfgs pcre2 expat libutf8proc libpng cmocka bats-core jq curl)
+TOOLS=(cc c++ g++ protoc protoc-gen-c bats jq h5dump curl)
+if ! PATH=${PATH//"$PWD/.env/tools:"/} command -v flock >/dev/null || [[ -e .env/tools/flock ]]; then
+    PACKAGES+=(util-linux) TOOLS+=(flock)
+fi
+prefix=$(pwd -P)/.env
+
+fail() {
+    printf 'setup: error: %s\nhint: %s\n' "$1" "$2" >&2
+    exit 1
+}
+
+find_installer() {
+    local name
+    for name in micromamba "${MAMBA_EXE-}" mamba conda "${CONDA_EXE-}"; do
+        [[ -z $name ]] || ! command -v -- "$name" || return 0
+    done
+    fail "CONDA=1 needs micromamba, mamba or conda, and none is on the PATH" \
+        "load your cluster's module for one, or put micromamba, a single file that needs no root, on the PATH"
+}
+
+# describe NAME LIBRARY: for the packages that come without a description for pkg-config.
+describe() {
+    [[ -e $prefix/lib/pkgconfig/$1.pc ]] ||
+        printf 'Name: %s\nDescription: from conda-forge\nVersion: 0\nCflags: -I%s/include\nLibs: -L%s/lib -l%s\n' \
+            "$1" "$prefix" "$prefix" "$2" >"$prefix/lib/pkgconfig/$1.pc"
+}
+
+# Only what the build needs goes on the PATH, and pkg-config sees none of the system's libraries.
+link_tools() {
+    local tool
+    mkdir -- "$prefix/tools.new"
+    for tool in "${TOOLS[@]}"; do
+        printf '#!/bin/sh\nexec %s/bin/%s "$@"\n' "$prefix" "$tool" >"$prefix/tools.new/$tool"
+    done
+    printf '#!/bin/sh\nexec %s "$@"\n' "$(compgen -G "$prefix/bin/*-conda-linux-gnu-ar")" >"$prefix/tools.new/ar"
+    printf '#!/bin/sh\nPKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=%s/lib/pkgconfig:%s/share/pkgconfig exec %s "$@"\n' \
+        "$prefix" "$prefix" "$prefix/bin/pkg-config" >"$prefix/tools.new/pkg-config"
+    chmod +x -- "$prefix"/tools.new/*
+    mv -- "$prefix/tools.new" "$prefix/tools"
+}
+
+# The record names the folder too, because an environment that was moved is broken.
+record="$prefix ${PACKAGES[*]}"
+[[ $(cat .env/gae-packages 2>/dev/null) != "$record" ]] || exit 0
+[[ $prefix =~ ^[[:alnum:]/._+@-]+$ ]] ||
+    fail "conda-forge's compiler cannot work in '$prefix'" "move the checkout to a path of letters, digits and ._+@-"
+[[ ! -e .env || -d .env/conda-meta ]] || fail "'$prefix' exists and is no conda environment" "move it away"
+installer=$(find_installer)
+
+echo "installing ${PACKAGES[*]} into .env/ (about 1.3 GB)" >&2
+rm -rf .env
+"$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${PACKAGES[@]}" >&2 || {
+    rm -rf .env
+    fail "'$installer' could not make the environment" "run this on a machine that reaches conda-forge, such as the login node"
+}
+describe hdf5 hdf5
+describe snappy snappy
+describe liblbfgs lbfgs
+link_tools
+echo "$record" >.env/gae-packages

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# The README's first commands, and then the Debian package, each in a minimal Debian that has nothing else. Needs root.
+# GAE_TEST_SUITE (default bookworm) and GAE_TEST_MIRROR (default debootstrap's) choose the system.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+((EUID == 0)) || {
+    printf 'test-install: error: debootstrap and chroot need root\nhint: sudo make test-install\n' >&2
+    exit 1
+}
+pipelines/setup.sh root
+work=$(mktemp -d -p /var/tmp gae-fresh-root.XXXXXX)
+trap 'rm -rf --one-file-system -- "$work"' EXIT
+
+# inside ROOT USER SCRIPT. The mounts and any process left over end with the namespaces.
+inside() {
+    echo "== $3"
+    # shellcheck disable=SC2016
+    unshare --mount --pid --fork --kill-child sh -ec '
+        mount --bind "$1" "$1" && mount -t proc proc "$1/proc" && mount --rbind /dev "$1/dev" && mount --rbind /sys "$1/sys"
+        exec chroot "$1" env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin su -l "$2" -c "set -e; $3"' sh "$work/$1" "$2" "$3"
+}
+
+debootstrap --variant=minbase "${GAE_TEST_SUITE:-bookworm}" "$work/package" ${GAE_TEST_MIRROR:+"$GAE_TEST_MIRROR"} \
+    >"$work/log" || { tail "$work/log" >&2 && exit 1; }
+cp /etc/hosts "$work/package/etc/"
+cp -a "$work/package" "$work/sources"
+
+mkdir "$work/sources/root/gae"
+git ls-files -z | tar --create --null --files-from=- | tar --extract --directory="$work/sources/root/gae"
+inside sources root 'apt-get install -y -qq --no-install-recommends make >/dev/null'
+while IFS= read -r -u 3 command; do
+    inside sources root "cd gae; $command"
+done 3< <(grep '^make setup ' README.md)
+inside sources root 'cd gae; make dist OUT=/dist'
+
+cp "$work"/sources/dist/*.deb "$work/package/gae.deb"
+inside package root 'apt-get install -y -qq --no-install-recommends /gae.deb >/dev/null; useradd -m user; ! command -v cc'
+inside package user 'gae demo QUIET=1; gae finetune CKPT=runs/demo/pretrain DATA=runs/demo/finetune/dataset.h5 STEPS=5'
+inside package user 'gae-ckpt verify runs/finetune; test -s runs/finetune/report.html'
+inside package root 'apt-get purge -y -qq gae >/dev/null; test ! -e /usr/lib/gae; test ! -e /usr/bin/gae'
+echo "the README's commands and the package work in a fresh root"
