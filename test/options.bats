@@ -9,6 +9,7 @@ load helpers
         says "Usage: $program" "Examples:" "Exit status:" "See also:"
         [[ $output != *"(null)"* && $(sed -n '3,4p' <<<"$output") == [A-Z]*. ]]
         [[ $program == gae-ckpt ]] || says "  --json "
+        grep -q "^| \`$program\`" "$ROOT/docs/programs.md"
         gae help | grep -qw -- "$program"
     done
     exits 2 gae-ckpt lst
@@ -43,4 +44,11 @@ load helpers
     gae-build --config "$GAE_CONFIG" --data m.h5 --output n.meta --json >build.json
     holds build.json '.output == "n.meta" and .fingerprint == $f' --arg f "$(gae-build --config "$GAE_CONFIG" --data m.h5 --fingerprint)"
     [ "$(gae-run --meta m.meta --list-nodes)" = "$(gae-run m.meta --nodes)" ]
+}
+
+@test "options: the commands of docs/programs.md run" {
+    sed -n '/^```sh$/,/^```$/{/^```/!p}' "$ROOT/docs/programs.md" >commands.sh
+    PATH=$PATH:$ROOT/bin bash -e commands.sh
+    holds metrics.json '.link_prediction.test.auc > 0.6'
+    [ -s runs/compare/compare.json ]
 }
