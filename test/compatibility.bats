@@ -178,9 +178,13 @@ SESSION=(gae-run dense.meta --init --feed 'x=[[1, 2], [3, 5]]' --feed 'y=[[1], [
     refused_by_name model.ckpt.meta 9 gae finetune CKPT=tuned DATA=old RUN=stopped FORCE=1
 }
 
-@test "newer: the record in a folder of gae-run is refused by name" {
+@test "newer: a run's newest checkpoint or its record is refused by name, and not skipped as damaged" {
     released second_release
-    from_the_future session/model.ckpt-3.meta
+    from_the_future stopped/checkpoints/model.ckpt-11.meta session/model.ckpt-3.meta
+    sed -i 's/^{/{"format_version": 9, /' collection/checkpoints/model.ckpt-3.json
+    refused_by_name model.ckpt-11.meta 9 gae-train --meta stopped/model.meta --data stopped/dataset.h5 --dir stopped/checkpoints
+    refused_by_name model.ckpt-3 9 gae-train --meta collection/model.meta --data collection/dataset.h5 --dir collection/checkpoints
+    refused_by_name model.ckpt-3 9 gae-eval --checkpoint collection/checkpoints --data collection/dataset.h5 --output out.json
     refused_by_name session 9 "${SESSION[@]}" --steps 6 --dir session
 }
 

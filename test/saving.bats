@@ -125,15 +125,6 @@ load unattended
     exits 0 train m run --steps 3 && says "resuming from step 2"
 }
 
-@test "saving: a checkpoint or a record of a newer format is not resumed" {
-    graph g && prepared m g
-    train m run --steps 2 && train m bare --steps 2 --no-meta
-    sed -i 's/"format_version":1,/"format_version":9,/' run/model.ckpt-2.meta
-    refuses "'run/model.ckpt-2.meta' has format version 9" train m run --steps 3
-    sed -i 's/^{/{"format_version": 2, /' bare/model.ckpt-2.json
-    refuses "has format version 2" train m bare --steps 3
-}
-
 @test "saving: gae-resave does not replace a checkpoint that TensorFlow wrote" {
     graph g && prepared m g && train m run --steps 1
     cp -r "$REFERENCE/small_gae_tf1" theirs
