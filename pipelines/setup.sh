@@ -20,7 +20,10 @@ build)
         libpng-dev:library:libpng libcmocka-dev:library:cmocka util-linux:command:flock curl:command:curl
         bats:command:bats jq:command:jq hdf5-tools:command:h5dump)
     ;;
-lint) needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck) ;;
+lint)
+    needs=(clang-format:command:clang-format clang-tidy:command:clang-tidy shellcheck:command:shellcheck
+        mandoc:command:mandoc)
+    ;;
 fuzz) needs=(clang:command:clang libclang-rt-dev:package:libclang-rt-dev) ;;
 python) needs=(python3-venv:package:python3-venv) ;;
 mpi) needs=(libopenmpi-dev:library:ompi-c openmpi-bin:command:mpirun) ;;

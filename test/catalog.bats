@@ -89,7 +89,7 @@ stops() {
     graph toy
     pretrain DATA=toy
     [ ! -e cache ]
-    refuses "make pretrain DATA=cora" gae-load cora --output d.h5
+    refuses "gae pretrain DATA=cora" gae-load cora --output d.h5
 }
 
 @test "catalog: its hashes are those of the published files" {

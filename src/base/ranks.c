@@ -61,7 +61,7 @@ static int load(struct error *err) {
     for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++) {
         void *found = library ? dlsym(library, SYMBOLS[i].name) : NULL;
         if (!found)
-            return error_set(err, "install it (pipelines/setup.sh mpi), or put its folder in LD_LIBRARY_PATH",
+            return error_set(err, "install it (in Debian, openmpi-bin), or put its folder in LD_LIBRARY_PATH",
                              "several ranks need Open MPI: %s", dlerror());
         memcpy(SYMBOLS[i].address, (const void *)&found, sizeof found);
     }

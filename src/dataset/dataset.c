@@ -17,6 +17,15 @@ struct node_range dataset_graph_nodes(const struct dataset *dataset, size_t grap
                  : (struct node_range){0, (int32_t)dataset->ids.count};
 }
 
+size_t dataset_graph_of(const struct dataset *dataset, int32_t node) {
+    size_t low = 0, high = dataset->collection.names.count;
+    while (low + 1 < high) {
+        size_t middle = (low + high) / 2;
+        *(dataset->collection.node_start[middle] <= node ? &low : &high) = middle;
+    }
+    return low;
+}
+
 static int copy_rows(const struct csr *matrix, struct node_range rows, struct csr *part, struct error *err) {
     int64_t first = matrix->row_start[rows.begin];
     size_t entries = (size_t)(matrix->row_start[rows.end] - first);

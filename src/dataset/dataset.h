@@ -68,6 +68,8 @@ struct node_range {
 /* A dataset that is no collection is one graph. No edge or held-out non-edge joins two graphs. */
 size_t dataset_graph_count(const struct dataset *dataset);
 struct node_range dataset_graph_nodes(const struct dataset *dataset, size_t graph);
+/* The number of the graph that has this node; 0 if the dataset is no collection. */
+size_t dataset_graph_of(const struct dataset *dataset, int32_t node);
 /* Copy one graph, with its part of the split, as a dataset that is no collection. A small graph may have no training
  * or held-out edges. Release `single` after a failure too. */
 int dataset_take_graph(const struct dataset *dataset, size_t graph, struct dataset *single, struct error *err);

@@ -264,7 +264,7 @@ static int find_single_file(struct search *search) {
         return 1;
     if (!path_exists(input) && !strpbrk(input, "./"))
         error_hint(search->err,
-                   "the named datasets (cora, citeseer, pubmed) are fetched by the pipeline, as in 'make pretrain "
+                   "the named datasets (cora, citeseer, pubmed) are fetched by the pipeline, as in 'gae pretrain "
                    "DATA=cora', which prints where it keeps them; gae-load reads only files");
     return -1;
 }

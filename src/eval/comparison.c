@@ -38,7 +38,7 @@ static json_t *read_metrics(const char *run, const char *file, struct error *err
     char *path = path_join(run, file, err);
     json_t *metrics = path ? json_read_file(path, LARGEST_METRICS, err) : NULL;
     if (!metrics)
-        error_hint(err, "'make compare' writes these files; the same command completes them");
+        error_hint(err, "'gae compare' writes these files; the same command completes them");
     free(path);
     return metrics;
 }

@@ -27,18 +27,9 @@ void csv_headings(struct csv *table, const struct dataset *dataset, const char *
         csv_text(table, *headings);
 }
 
-size_t graph_of_node(const struct dataset *dataset, int32_t node) {
-    size_t low = 0, high = dataset->collection.names.count;
-    while (low + 1 < high) {
-        size_t middle = (low + high) / 2;
-        *(dataset->collection.node_start[middle] <= node ? &low : &high) = middle;
-    }
-    return low;
-}
-
 void csv_node(struct csv *table, const struct dataset *dataset, int32_t node) {
     if (dataset->collection.names.count)
-        csv_text(table, dataset->collection.names.items[graph_of_node(dataset, node)]);
+        csv_text(table, dataset->collection.names.items[dataset_graph_of(dataset, node)]);
     csv_text(table, dataset->ids.items[node]);
 }
 

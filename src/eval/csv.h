@@ -31,7 +31,4 @@ void csv_score(struct csv *table, double score);
 void csv_end_row(struct csv *table);
 int csv_finish(struct csv *table);
 
-/* The number of the graph that has this node; 0 if the dataset is no collection. */
-size_t graph_of_node(const struct dataset *dataset, int32_t node);
-
 #endif

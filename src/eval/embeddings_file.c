@@ -24,7 +24,7 @@ static void write_graph_numbers(struct h5_file *file, const struct dataset *data
     int32_t *graphs = file->failed ? NULL : alloc_array(dataset->ids.count, sizeof *graphs, file->err);
     file->failed = !graphs;
     for (size_t node = 0; graphs && node < dataset->ids.count; node++)
-        graphs[node] = (int32_t)graph_of_node(dataset, (int32_t)node);
+        graphs[node] = (int32_t)dataset_graph_of(dataset, (int32_t)node);
     h5_write(file, "/nodes/graph", tensor_view(DTYPE_INT32, SHAPE_VECTOR(dataset->ids.count), graphs));
     free(graphs);
 }

@@ -191,7 +191,7 @@ static int read_row(struct reader *r) {
             return -1;
     } else {
         for (int64_t at = r->namesakes.row_start[firsts.a]; at < r->namesakes.row_start[firsts.a + 1]; at++)
-            if (add_in_graph(r, firsts, graph_of_node(dataset, r->namesakes.column[at])) < 0)
+            if (add_in_graph(r, firsts, dataset_graph_of(dataset, r->namesakes.column[at])) < 0)
                 return -1;
     }
     return r->pairs->count > before ? 0 : add_stranger(r);

@@ -103,21 +103,21 @@ int op_expect_shape(struct op_call *call, size_t input, const struct shape *shap
                      shape_format(shape).text, shape_format(&call->in[input]->shape).text);
 }
 
-int op_refuse_type(struct op_call *call, size_t input) {
+static int refuse_type(struct op_call *call, size_t input) {
     return error_set(call->err, NULL, "input '%s' is %s, which this op does not support", input_name(call, input),
                      dtype_name(call->in[input]->dtype));
 }
 
 int op_expect_number(struct op_call *call, size_t input) {
-    return tensor_is_number(call->in[input]) ? 0 : op_refuse_type(call, input);
+    return tensor_is_number(call->in[input]) ? 0 : refuse_type(call, input);
 }
 
 int op_expect_real(struct op_call *call, size_t input) {
-    return tensor_is_real(call->in[input]) ? 0 : op_refuse_type(call, input);
+    return tensor_is_real(call->in[input]) ? 0 : refuse_type(call, input);
 }
 
 int op_expect_integer(struct op_call *call, size_t input) {
-    return tensor_is_integer(call->in[input]) ? 0 : op_refuse_type(call, input);
+    return tensor_is_integer(call->in[input]) ? 0 : refuse_type(call, input);
 }
 
 int op_integer(struct op_call *call, size_t input, int64_t *value) {

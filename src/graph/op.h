@@ -111,7 +111,6 @@ int op_expect_shape(struct op_call *call, size_t input, const struct shape *shap
 int op_expect_number(struct op_call *call, size_t input);
 int op_expect_real(struct op_call *call, size_t input);
 int op_expect_integer(struct op_call *call, size_t input);
-int op_refuse_type(struct op_call *call, size_t input);
 /* Read an input that holds one integer. */
 int op_integer(struct op_call *call, size_t input, int64_t *value);
 /* Read an input that holds a whole, valid shape. */

@@ -145,9 +145,3 @@ struct philox_stream philox_scramble(const uint64_t seed[2]) {
     struct block mixed = block_at(&(struct philox_stream){0x02461E293EC8F720U, {seed[0], seed[1]}}, 0);
     return (struct philox_stream){join(mixed.word[0], mixed.word[1]), {0, join(mixed.word[2], mixed.word[3])}};
 }
-
-void philox_fill(const struct cpu *cpu, enum distribution distribution, const uint64_t seed[2], size_t count,
-                 float *out) {
-    struct tensor values = tensor_view(DTYPE_FLOAT32, SHAPE_VECTOR(count), out);
-    philox_draw(cpu, &(struct philox_request){distribution, philox_scramble(seed)}, &values);
-}

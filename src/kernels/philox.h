@@ -29,8 +29,5 @@ void philox_words(const struct kernel_set *kernels, struct philox_stream stream,
                   uint32_t *words);
 void philox_units(const struct kernel_set *kernels, struct philox_stream stream, uint64_t first, size_t count,
                   float *units);
-/* philox_scramble and philox_draw at once, for float32. */
-void philox_fill(const struct cpu *cpu, enum distribution distribution, const uint64_t seed[2], size_t count,
-                 float *out);
 
 #endif

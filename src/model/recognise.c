@@ -73,8 +73,8 @@ static int report_scopes(const struct checkpoint *checkpoint, const struct names
     buffer_truncate(&list, 0);
     if (scopes->count) {
         buffer_printf(&list, "--scope %s", shell_word(scopes->items[0]).text);
-        error_hint(err, "choose one with %s (make finetune: BUILD_FLAGS=%s; make embed: EVAL_FLAGS)",
-                   buffer_text(&list), shell_word(buffer_text(&list)).text);
+        error_hint(err, "choose one with %s (gae finetune: BUILD_FLAGS=%s; gae embed: EVAL_FLAGS)", buffer_text(&list),
+                   shell_word(buffer_text(&list)).text);
     }
     buffer_release(&list);
     return -1;

@@ -50,7 +50,7 @@ static int choose_frozen(const struct cli_list *patterns, const struct names *we
         *frozen |= (uint32_t)chosen[i] << i;
     if (*frozen + 1 != (uint32_t)1 << weights->count)
         return 0;
-    return error_set(err, "narrow it; for embeddings from the weights as they are, use 'make embed' or gae-eval",
+    return error_set(err, "narrow it; for embeddings from the weights as they are, use 'gae embed' or gae-eval",
                      "--freeze matches every weight, which leaves nothing to train");
 }
 

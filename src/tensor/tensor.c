@@ -58,10 +58,15 @@ size_t tensor_bytes(const struct tensor *tensor) {
 
 bool tensor_is_finite(const struct tensor *tensor) {
     size_t count = tensor->dtype == DTYPE_FLOAT32 ? tensor_count(tensor) : 0;
-    for (size_t i = 0; i < count; i++)
-        if (!isfinite(tensor->f32[i]))
-            return false;
-    return true;
+    enum { BLOCK = 64 };
+    size_t at = 0;
+    int faults = 0;
+    for (; at + BLOCK <= count; at += BLOCK) /* a constant count without a branch lets the compiler use vectors */
+        for (size_t i = 0; i < BLOCK; i++)
+            faults |= !isfinite(tensor->f32[at + i]);
+    for (; at < count; at++)
+        faults |= !isfinite(tensor->f32[at]);
+    return !faults;
 }
 
 int tensor_spell_out_pattern(struct tensor *indices, struct error *err) {

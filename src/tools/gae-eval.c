@@ -15,7 +15,8 @@ struct settings {
 
 static const struct cli_option OPTIONS[] = {
     {"checkpoint", CLI_TEXT, AT(checkpoint), "CKPT", "ours, or a GAE or VGAE from TensorFlow", true},
-    {"data", CLI_TEXT, AT(data), "D.h5", "the dataset, from gae-load", true},
+    {"data", CLI_TEXT, AT(data), "D.h5",
+     "the dataset, from gae-load, or a run (default: that of the checkpoint's run)"},
     {"output", CLI_TEXT, AT(output), "metrics.json", "write the scores here"},
     {"embeddings", CLI_LIST, AT(embeddings), "FILE", "write the embeddings as .h5, .npy, .csv or .tsv; repeatable"},
     {"source", CLI_TEXT, AT(source), "CKPT", "report the drift from this model"},
@@ -65,13 +66,13 @@ static const struct cli_option OPTIONS[] = {
 
 static const struct cli CLI = {
     "gae-eval",
-    "--checkpoint CKPT --data D.h5 [OPTION]...",
+    "--checkpoint CKPT [--data D.h5] [OPTION]...",
     "Score a model, and write its embeddings and predictions.\n\n"
     "It scores link prediction on the held-out edges, with an encoder that sees only the training edges, and\n"
     "classification and clustering if the dataset has labels. Those two and the embeddings use every edge.",
-    "  gae-eval --checkpoint runs/pretrain --data runs/pretrain/dataset.h5 --embeddings nodes.csv\n"
-    "  gae-eval --checkpoint runs/new --data runs/new/dataset.h5 --source runs/old --report report.html\n"
-    "  gae-eval --checkpoint runs/new --data runs/new/dataset.h5 --top-links links.csv --predictions labels.csv\n"
+    "  gae-eval --checkpoint runs/pretrain --embeddings nodes.csv\n"
+    "  gae-eval --checkpoint runs/new --source runs/old --report report.html\n"
+    "  gae-eval --checkpoint runs/new --top-links links.csv --predictions labels.csv\n"
     "  gae-eval --checkpoint runs/old --data subjects.h5 --steps 50 --pool concat --graph-embeddings subjects.csv",
     OPTIONS,
     "gae, gae-load, gae-train, gae-export, docs/evaluation.md",

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/progress.h"
 #include "graph/ops/fused.h"
 #include "kernels/products.h"
 
@@ -158,12 +159,8 @@ static int refuse(const struct workload *w, double needed, double limit) {
 }
 
 static void announce(double bytes, double seconds, int64_t steps) {
-    const char *unit = seconds < 120 ? "seconds" : seconds < 7200 ? "minutes" : "hours";
-    notice("expect about %.1f GB of memory, and roughly %.0f %s for %" PRId64 " steps", fmax(bytes / 1e9, 0.1),
-           ceil(seconds / (seconds < 120    ? 1
-                           : seconds < 7200 ? 60
-                                            : 3600)),
-           unit, steps);
+    notice("expect about %.1f GB of memory, and roughly %s for %" PRId64 " steps", fmax(bytes / 1e9, 0.1),
+           duration_format(ceil(seconds)).text, steps);
 }
 
 int forecast_check(const struct trainer *t) {

@@ -29,7 +29,7 @@ static void *room_for(size_t count, size_t size) {
 
 static float *random_keys(size_t count, uint64_t seed) {
     float *keys = room_for(count, sizeof *keys);
-    philox_fill(&REFERENCE, DISTRIBUTION_UNIFORM, (uint64_t[]){seed, 0}, count, keys);
+    philox_units(&kernels_reference, philox_scramble((uint64_t[]){seed, 0}), 0, count, keys);
     return keys;
 }
 

@@ -250,7 +250,7 @@ static int broadcast_gradient_args_cpu(struct op_call *call) {
     return 0;
 }
 
-const struct op_def op_broadcast_gradient_args = {
+static const struct op_def op_broadcast_gradient_args = {
     .name = "BroadcastGradientArgs",
     .inputs = {{"s0", "T"}, {"s1", "T"}},
     .outputs = {{"r0", "T"}, {"r1", "T"}},

@@ -74,7 +74,7 @@ static int gather_nd_cpu(struct op_call *call) {
         { "output", "dtype" }                                                                                          \
     }
 
-const struct op_def op_gather_nd = {"GatherNd", PARAMS_SIGNATURE, .cpu = gather_nd_cpu};
+static const struct op_def op_gather_nd = {"GatherNd", PARAMS_SIGNATURE, .cpu = gather_nd_cpu};
 
 OP_FAMILY(GATHER_OPS) = {
     &op_gather,

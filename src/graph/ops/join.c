@@ -49,7 +49,7 @@ static int unpack_cpu(struct op_call *call) {
     return 0;
 }
 
-const struct op_def op_unpack = {
+static const struct op_def op_unpack = {
     "Unpack", {{"value", "T"}}, {{"output", "T", .is_list = true, .count_attr = "num"}}, .cpu = unpack_cpu};
 
 /* The axis is the first input or the last. */

@@ -76,7 +76,8 @@ static int transpose_cpu(struct op_call *call) {
     return 0;
 }
 
-const struct op_def op_transpose = {"Transpose", {{"x", "T"}, {"perm", "Tperm"}}, {{"y", "T"}}, .cpu = transpose_cpu};
+static const struct op_def op_transpose = {
+    "Transpose", {{"x", "T"}, {"perm", "Tperm"}}, {{"y", "T"}}, .cpu = transpose_cpu};
 
 static int reverse_cpu(struct op_call *call) {
     const struct tensor *x = call->in[0];

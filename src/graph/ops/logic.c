@@ -132,7 +132,7 @@ static int select_cpu(struct op_call *call) {
         { "output", "T" }                                                                                              \
     }
 
-const struct op_def op_select = {"Select", SELECT_SIGNATURE, .cpu = select_cpu};
+static const struct op_def op_select = {"Select", SELECT_SIGNATURE, .cpu = select_cpu};
 
 OP_FAMILY(LOGIC_OPS) = {
     &op_equal,

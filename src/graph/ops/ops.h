@@ -21,37 +21,36 @@ extern const struct op_def op_variable, op_resource, op_read_variable, op_assign
 extern OP_FAMILY(OPTIMIZER_OPS);
 extern const struct op_def op_apply_adam, op_apply_gradient_descent, op_apply_momentum, op_apply_rms_prop;
 extern OP_FAMILY(SHAPE_OPS);
-extern const struct op_def op_identity, op_snapshot, op_stop_gradient, op_shape, op_size, op_reshape, op_expand_dims;
+extern const struct op_def op_identity, op_snapshot, op_shape, op_size, op_reshape, op_expand_dims;
 extern OP_FAMILY(FILL_OPS);
 extern const struct op_def op_fill, op_range, op_zeros_like, op_ones_like;
 extern OP_FAMILY(LAYOUT_OPS);
-extern const struct op_def op_broadcast_to, op_transpose;
+extern const struct op_def op_broadcast_to;
 extern OP_FAMILY(SLICE_OPS);
-extern const struct op_def op_slice, op_strided_slice;
 extern OP_FAMILY(JOIN_OPS);
-extern const struct op_def op_pack, op_unpack, op_concat;
+extern const struct op_def op_pack, op_concat;
 extern OP_FAMILY(DIAGONAL_OPS);
 extern OP_FAMILY(GATHER_OPS);
-extern const struct op_def op_gather, op_gather_nd;
+extern const struct op_def op_gather;
 extern OP_FAMILY(SCATTER_OPS);
 extern const struct op_def op_unsorted_segment_sum;
 extern OP_FAMILY(SEARCH_OPS);
-extern const struct op_def op_where, op_arg_max, op_lower_bound, op_upper_bound;
+extern const struct op_def op_where, op_arg_max, op_upper_bound;
 extern OP_FAMILY(BINARY_OPS);
 extern const struct op_def op_add, op_subtract, op_multiply, op_divide, op_maximum, op_minimum, op_floor_divide,
-    op_floor_modulo, op_broadcast_gradient_args;
+    op_floor_modulo;
 extern OP_FAMILY(LOGIC_OPS);
 extern const struct op_def op_equal, op_not_equal, op_less, op_less_equal, op_greater, op_greater_equal, op_logical_and,
-    op_logical_or, op_logical_not, op_select;
+    op_logical_or, op_logical_not;
 extern OP_FAMILY(UNARY_OPS);
-extern const struct op_def op_negate, op_square, op_exp, op_log, op_sqrt, op_rsqrt, op_floor, op_cast;
+extern const struct op_def op_negate, op_square, op_exp, op_sqrt, op_rsqrt, op_cast;
 extern OP_FAMILY(ACTIVATION_OPS);
 extern const struct op_def op_relu, op_relu_grad, op_sigmoid, op_softplus, op_tanh, op_elu, op_selu, op_leaky_relu,
     op_bias_add;
 extern OP_FAMILY(SOFTMAX_OPS);
 extern const struct op_def op_softmax, op_sparse_softmax_loss;
 extern OP_FAMILY(REDUCE_OPS);
-extern const struct op_def op_sum, op_mean;
+extern const struct op_def op_sum;
 extern OP_FAMILY(MATMUL_OPS);
 extern const struct op_def op_matmul;
 extern OP_FAMILY(SPARSE_OPS);

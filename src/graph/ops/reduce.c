@@ -68,7 +68,7 @@ static void sum_gradient(struct gradient_call *g) {
         .cpu = reduce_cpu, DETAIL(enum fold, kind)
 
 const struct op_def op_sum = {"Sum", REDUCTION(FOLD_ADD), .gradient = sum_gradient};
-const struct op_def op_mean = {"Mean", REDUCTION(FOLD_ADD)};
+static const struct op_def op_mean = {"Mean", REDUCTION(FOLD_ADD)};
 
 static int running_total_cpu(struct op_call *call) {
     const struct tensor *x = call->in[0];

@@ -161,7 +161,7 @@ static int bound_cpu(struct op_call *call) {
 
 #define BOUND {{"sorted_inputs", "T"}, {"values", "T"}}, {{"output", "out_type", DTYPE_INT32}}, .cpu = bound_cpu
 
-const struct op_def op_lower_bound = {"LowerBound", BOUND};
+static const struct op_def op_lower_bound = {"LowerBound", BOUND};
 const struct op_def op_upper_bound = {"UpperBound", BOUND};
 
 static int unique_cpu(struct op_call *call) {

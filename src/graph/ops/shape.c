@@ -13,7 +13,7 @@ static void identity_gradient(struct gradient_call *g) {
 #define IDENTITY {{"input", "T", .takes_pattern = true}}, VIEW_OUT, .cpu = identity_cpu
 
 const struct op_def op_identity = {"Identity", IDENTITY, .gradient = identity_gradient};
-const struct op_def op_stop_gradient = {"StopGradient", IDENTITY};
+static const struct op_def op_stop_gradient = {"StopGradient", IDENTITY};
 
 static int expect_an_output_each(struct op_call *call) {
     return call->output_count == call->node->input_count

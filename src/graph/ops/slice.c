@@ -49,7 +49,7 @@ static int slice_cpu(struct op_call *call) {
     return output_part(call, &part);
 }
 
-const struct op_def op_slice = {
+static const struct op_def op_slice = {
     "Slice", {{"input", "T"}, {"begin", "Index"}, {"size", "Index"}}, {{"output", "T"}}, .cpu = slice_cpu};
 
 enum { BEGIN = 1, END, STRIDES, MOST_SUBSCRIPTS = 32 };
@@ -125,7 +125,7 @@ static int strided_slice_cpu(struct op_call *call) {
 #define SUBSCRIPTS {"begin", "Index"}, {"end", "Index"}, {"strides", "Index"}
 /* clang-format on */
 
-const struct op_def op_strided_slice = {
+static const struct op_def op_strided_slice = {
     "StridedSlice", {{"input", "T"}, SUBSCRIPTS}, {{"output", "T"}}, .cpu = strided_slice_cpu};
 
 static int strided_slice_grad_cpu(struct op_call *call) {

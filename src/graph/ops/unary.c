@@ -39,9 +39,9 @@ static void exp_gradient(struct gradient_call *g) {
 }
 
 const struct op_def op_exp = {"Exp", SIGNATURE, UNARY_RULE(exp), .gradient = exp_gradient};
-const struct op_def op_log = {"Log", SIGNATURE, UNARY_RULE(log)};
+static const struct op_def op_log = {"Log", SIGNATURE, UNARY_RULE(log)};
 const struct op_def op_sqrt = {"Sqrt", SIGNATURE, UNARY_RULE(sqrt)};
-const struct op_def op_floor = {"Floor", SIGNATURE, UNARY_RULE(floor)};
+static const struct op_def op_floor = {"Floor", SIGNATURE, UNARY_RULE(floor)};
 
 static double sqrt_slope(double y, double dy) {
     return 0.5 * dy / y;

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "runtime/session.h"
 
-#define BUILD_HINT "run 'make cuda', which needs the CUDA Toolkit's nvcc, or use the device cpu"
+#define BUILD_HINT "run 'make cuda' in the sources, which needs the CUDA Toolkit's nvcc, or use the device cpu"
 
 static char *library_path(struct error *err) {
     char *program = realpath("/proc/self/exe", NULL);
