@@ -191,7 +191,8 @@ agrees() {
     CUDA_VISIBLE_DEVICES='' exits 1 gpu-check/check.sh
     says "FAILED: kernels" "hint: "
     [[ $output == *"no NVIDIA driver"* || $output == *"no GPU is visible"* ]]
-    LD_LIBRARY_PATH=gpu-check/lib ldd gpu-check/bin/gae-train | grep 'libhdf5.* => gpu-check/lib/'
+    # A conda-forge build looks in its own environment first, where there is one.
+    LD_LIBRARY_PATH=gpu-check/lib ldd gpu-check/bin/gae-train | grep -E 'libhdf5.* => (gpu-check|.*/\.env)/lib/'
 
     cp "$EMULATED/libgae-cuda.so" gpu-check/bin/
     find gpu-check/configs -name '*.json' ! -name gae.json -delete

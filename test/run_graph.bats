@@ -72,7 +72,7 @@ table() {
 @test "any tensor can be fed, and only what is needed runs" {
     [[ $(gae-run "$MUL_ADD" --feed mul=2 --fetch v4) == 22.0 ]]
     [[ $(gae-run "$MUL_ADD" --feed v1=.5 --feed v2=True --feed vx=1 --fetch v4) == 1.5 ]]
-    [[ $(gae-run "$MUL_ADD" --feed mul=nan --fetch v4:0 --fetch vx --json | jq -c .) == '{"v4:0":"nan","vx":20}' ]]
+    holds <(gae-run "$MUL_ADD" --feed mul=nan --fetch v4:0 --fetch vx --json) '. == {"v4:0": "nan", "vx": 20}'
 }
 
 @test "each kind of file gives the same feed" {
@@ -86,7 +86,7 @@ table() {
     gae-ckpt export "$REGRESSION" weights.npz
     local source
     for source in a.npy a.csv excel.csv pandas.csv with:colon.csv.gz:a,b with:colon.csv.gz:2-3 a.json:v; do
-        [[ $(gae-run "$MUL_ADD" --feed "mul=@$source" --fetch v4 --json | jq -c .v4) == '[[21,22.5],[23,24]]' ]]
+        holds <(gae-run "$MUL_ADD" --feed "mul=@$source" --fetch v4 --json) '.v4 == [[21, 22.5], [23, 24]]'
     done
     for source in weights.h5:/dense/kernel weights.npz:dense/kernel; do
         gae-run "$MUL_ADD" --feed "mul=@$source" --fetch mul --output again.npy
@@ -106,7 +106,7 @@ table() {
     gae-run "$REGRESSION" "${ROWS[@]}" "${fetches[@]}" --all-steps >parts.json
     gae-run "$REGRESSION" "${ROWS[@]}" "${fetches[@]}" --shuffle >whole.json
     holds parts.json "$CLOSE"' [.[]] | [(.[0] | add), (.[1] | add / 3), .[2][0]] | close([$whole[0][]])' --slurpfile whole whole.json
-    [[ $(gae-run "$MUL_ADD" --feed 'v1=[1,2,3,4,5]' --feed v2=2 --fetch mul --batch-size 2 --json | jq -c .mul) == '[2,4,6,8,10]' ]]
+    holds <(gae-run "$MUL_ADD" --feed 'v1=[1,2,3,4,5]' --feed v2=2 --fetch mul --batch-size 2 --json) '.mul == [2, 4, 6, 8, 10]'
     head -n 251 table.csv >uneven.csv
     refuses "the last 50 of 250" gae-run "$REGRESSION" --feed Placeholder=@uneven.csv:x --fetch "$PREDICTION" --batch-size 100
     head -n 9 table.csv >short.csv

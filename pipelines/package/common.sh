@@ -39,7 +39,8 @@ make_scratch() {
     trap 'rm -rf -- "$SCRATCH"' EXIT
 }
 
-# Whether the programs load libraries from the environment of `make setup CONDA=1`.
+# Whether the programs load libraries from an environment of `make setup CONDA=1`; if so, sets ENVIRONMENT to it.
 needs_local_environment() {
-    [[ $(ldd "$BIN/gae-train" 2>/dev/null) == *"$ROOT/"*.env/* ]]
+    ENVIRONMENT=$(ldd "$BIN/gae-train" 2>/dev/null | sed -n 's|.* => \(.*/\.env\)/.*|\1|p' | sort -u)
+    [[ -n $ENVIRONMENT ]]
 }

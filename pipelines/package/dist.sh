@@ -35,7 +35,7 @@ fix_source_date
 
 write_tarball "gae-$(version)"
 if needs_local_environment; then
-    say "warning: no Debian package, since these programs need '$ROOT/.env'; build them with Debian's libraries for one"
+    say "warning: no Debian package, since these programs need '$ENVIRONMENT'; build them with Debian's libraries for one"
 elif ! command -v dpkg-shlibdeps >/dev/null; then
     say "warning: no Debian package, since dpkg-shlibdeps is missing; it comes with dpkg-dev"
 else

@@ -89,7 +89,7 @@ remove_stale_entries() {
 advise() {
     tell "installed gae $(version) under '$TOP'"
     ! needs_local_environment ||
-        say "warning: these programs load their libraries from '$ROOT/.env', which must stay where it is"
+        say "warning: these programs load their libraries from '$ENVIRONMENT', which must stay where it is"
     [[ -n ${GAE_ARG_DESTDIR-} || :$PATH: == *":${PREFIX%/}/bin"?(/):* ]] ||
         tell "hint: to use it by name: export PATH=$(quoted "${PREFIX%/}/bin"):\"\$PATH\""
 }

@@ -6,6 +6,9 @@
 
 #include "base/names.h"
 
+/* For stored JSON, whose bytes a run knows its model by. Unasked, later releases of jansson write fewer digits. */
+#define JSON_ALL_DIGITS JSON_REAL_PRECISION(17)
+
 /* `origin` names the text in errors. A leading byte order mark is skipped; a repeated key is refused. */
 json_t *json_parse_text(const char *text, size_t size, const char *origin, struct error *err);
 /* The same for a file of at most `limit` bytes. */

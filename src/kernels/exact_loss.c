@@ -192,8 +192,8 @@ double exact_loss_run(const struct cpu *cpu, const struct exact_loss *loss, floa
     cpu_run(parts, correct_rows, &job);
     if (!loss->target->symmetric)
         correct_columns(&job, parts);
-    double sum = 0;
+    double sum = cpu->rank == 0 ? sum_of_scores(&job) : 0;
     for (int part = 0; part < parts; part++)
         sum += job.sums[part];
-    return cpu_sum_shares(cpu, loss->gradient, job.nodes * loss->width, sum) + sum_of_scores(&job);
+    return cpu_sum_shares(cpu, loss->gradient, job.nodes * loss->width, sum);
 }

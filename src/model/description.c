@@ -24,7 +24,7 @@ json_t *collection_get_json(const struct meta_graph *meta, const char *key, stru
 }
 
 int collection_set_json(struct meta_graph *meta, const char *key, json_t *value, struct error *err) {
-    char *text = value ? json_dumps(value, JSON_COMPACT) : NULL;
+    char *text = value ? json_dumps(value, JSON_COMPACT | JSON_ALL_DIGITS) : NULL;
     int rc =
         text ? meta_graph_set_blobs(meta, key, &(struct bytes){text, strlen(text)}, 1, err) : error_out_of_memory(err);
     free(text);

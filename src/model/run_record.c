@@ -108,7 +108,7 @@ json_t *record_file_read(const char *prefix, struct error *err) {
 /* Not json_publish, whose 15 digits would move the best score, and with it the choice of the best step. */
 int record_file_write(const char *prefix, const json_t *record, struct error *err) {
     struct buffer line = {0};
-    char *path = alloc_format(err, "%s" RECORD_SUFFIX, prefix), *text = json_dumps(record, 0);
+    char *path = alloc_format(err, "%s" RECORD_SUFFIX, prefix), *text = json_dumps(record, JSON_ALL_DIGITS);
     buffer_printf(&line, "%s\n", text ? text : "");
     int rc = path && text ? staged_publish(path, &line, err) : error_out_of_memory(err);
     buffer_release(&line);

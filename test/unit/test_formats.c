@@ -329,7 +329,7 @@ static void expect_nodes(const struct dataset *dataset, const struct graph *grap
     for (int node = 0; node < graph->nodes; node++) {
         int32_t row = names_find(&dataset->ids, graph->ids[node]);
         float features[COLUMNS] = {0};
-        assert_in_range(row, 0, graph->nodes - 1);
+        assert_true(row >= 0 && row < graph->nodes);
         original[row] = node;
         for (int64_t at = dataset->features.row_start[row]; at < dataset->features.row_start[row + 1]; at++)
             features[dataset->features.column[at]] = dataset->features.value[at];

@@ -88,7 +88,7 @@ static void a_large_embedding_is_sampled(void **state UNUSED) {
     assert_int_equal(picture.count, PICTURE_MOST_POINTS);
     for (size_t i = 0; i < picture.count; i++)
         late += (size_t)picture.rows[i] >= rows / 2;
-    assert_in_range(late, 1850, 2150);
+    assert_true(late >= 1850 && late <= 2150);
     picture_release(&picture);
     free(values);
 }

@@ -62,8 +62,9 @@ static void shares_are_as_asked_and_follow_the_seed(void **state UNUSED) {
         make_dataset(&dataset, MOST, 0.5, false, seed);
         tabulate(&dataset, roles[seed]);
         expect_ok(dataset_count(&dataset, &counts, &err));
-        assert_in_range(1000 * dataset.edges[EDGES_VAL].count / counts.edges, 40, 60);
-        assert_in_range(1000 * dataset.edges[EDGES_TEST].count / counts.edges, 88, 112);
+        size_t val = 1000 * dataset.edges[EDGES_VAL].count / counts.edges;
+        size_t test = 1000 * dataset.edges[EDGES_TEST].count / counts.edges;
+        assert_true(val >= 40 && val <= 60 && test >= 88 && test <= 112);
         dataset_release(&dataset);
     }
     assert_memory_not_equal(roles[0], roles[1], sizeof roles[0]);

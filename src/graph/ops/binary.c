@@ -6,6 +6,8 @@
 #include "graph/ops/arithmetic.h"
 #include "tensor/accumulate.h"
 
+static const struct op_def op_broadcast_gradient_args;
+
 /* Set the gradient of input `side` from one shaped like the output, by summing over the axes that were broadcast. */
 static void unbroadcast(struct gradient_call *g, int side, struct port full) {
     struct builder *b = g->builder;

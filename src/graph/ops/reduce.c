@@ -4,6 +4,8 @@
 #include "tensor/accumulate.h"
 #include "tensor/walk.h"
 
+static const struct op_def op_mean;
+
 /* `count` accumulators in scratch memory; their data is NULL on failure. */
 static struct tensor start_totals(struct op_call *call, size_t count) {
     const struct tensor *x = call->in[0];
