@@ -73,6 +73,13 @@ struct node_pair {
     int32_t own, other;
 };
 
+/* TensorFlow makes a float32 in [0, 1) of a random word's low bits. */
+enum { UNIT_BITS = 0x7FFFFF };
+
+static inline float unit_of_word(uint32_t word) {
+    return (float)(int32_t)(word & UNIT_BITS) * 0x1p-23F;
+}
+
 struct kernel_set {
     const char *name;
     void (*binary)(enum binary_kind kind, size_t count, struct operand a, struct operand b, float *out);
@@ -100,6 +107,8 @@ struct kernel_set {
                        float *gradient);
     /* Four words for each of `count` blocks of Philox 4x32-10, whose counters' low halves start at `first`. */
     void (*random_blocks)(uint64_t key, uint64_t counter_high, uint64_t first, size_t count, uint32_t *words);
+    /* out = x / (1 - rate) where the word's unit exceeds `rate`, and else 0 x. */
+    void (*drop)(size_t count, const uint32_t *words, float rate, const float *x, float *out);
 };
 
 extern const struct kernel_set kernels_reference, kernels_portable, kernels_avx2, kernels_avx512, kernels_neon;

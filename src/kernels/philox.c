@@ -11,10 +11,6 @@ struct block {
     uint32_t word[WORDS];
 };
 
-static float to_unit(uint32_t bits) {
-    return (float)(int32_t)(bits & 0x7FFFFF) * 0x1p-23F;
-}
-
 static void box_muller(float *pair) {
     float radius = sqrtf(-2 * logf(fmaxf(pair[0], 1e-7F))), angle = (float)(2 * M_PI * pair[1]);
     pair[0] = sinf(angle) * radius;
@@ -55,7 +51,7 @@ void philox_units(const struct kernel_set *kernels, struct philox_stream stream,
     for (size_t done = 0; done < count; done += BATCH) {
         philox_words(kernels, stream, first + done, MIN(count - done, BATCH), words);
         for (size_t i = 0; i < BATCH; i++) /* a constant count lets the compiler use vectors */
-            batch[i] = to_unit(words[i]);
+            batch[i] = unit_of_word(words[i]);
         memcpy(units + done, batch, MIN(count - done, BATCH) * sizeof *units);
     }
 }
@@ -73,7 +69,7 @@ static void to_reals(struct block bits, bool wide, bool normal, double values[WO
         return;
     }
     for (size_t i = 0; i < WORDS; i += 2) {
-        float pair[2] = {to_unit(bits.word[i]), to_unit(bits.word[i + 1])};
+        float pair[2] = {unit_of_word(bits.word[i]), unit_of_word(bits.word[i + 1])};
         if (normal)
             box_muller(pair);
         values[i] = pair[0];

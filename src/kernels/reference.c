@@ -152,6 +152,11 @@ static void random_blocks(uint64_t key, uint64_t counter_high, uint64_t first, s
     }
 }
 
+static void drop(size_t count, const uint32_t *words, float rate, const float *x, float *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = x[i] * (unit_of_word(words[i]) > rate ? 1 / (1 - rate) : 0);
+}
+
 const struct kernel_set kernels_reference = {
     .name = "reference",
     .binary = binary,
@@ -166,4 +171,5 @@ const struct kernel_set kernels_reference = {
     .pair_scores = pair_scores,
     .pair_pulls = pair_pulls,
     .random_blocks = random_blocks,
+    .drop = drop,
 };

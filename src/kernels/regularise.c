@@ -15,16 +15,12 @@ struct dropout_job {
 
 static void drop_part(void *context, int part, int parts) {
     const struct dropout_job *job = context;
-    const struct kernel_set *kernels = job->kernels;
-    float draws[BLOCK], scale = 1 / (1 - job->rate);
+    uint32_t words[BLOCK];
     size_t end = cpu_part_start(job->count, part + 1, parts);
     for (size_t at = cpu_part_start(job->count, part, parts); at < end; at += BLOCK) {
         size_t count = MIN(end - at, BLOCK);
-        struct operand block = {draws, false};
-        philox_units(kernels, job->stream, at, count, draws);
-        kernels->binary(BINARY_SUBTRACT, count, block, (struct operand){&job->rate, true}, draws);
-        kernels->binary(BINARY_WHERE_POSITIVE, count, (struct operand){&scale, true}, block, draws);
-        kernels->binary(BINARY_MULTIPLY, count, (struct operand){job->x + at, false}, block, job->out + at);
+        philox_words(job->kernels, job->stream, at, count, words);
+        job->kernels->drop(count, words, job->rate, job->x + at, job->out + at);
     }
 }
 

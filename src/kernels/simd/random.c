@@ -41,3 +41,16 @@ void ISA(random_blocks)(uint64_t key, uint64_t counter_high, uint64_t first, siz
             memcpy(words + done * WORDS, halves, (count - done) * sizeof *halves);
     }
 }
+
+void ISA(drop)(size_t count, const uint32_t *words, float rate, const float *x, float *out) {
+    const float scale = 1 / (1 - rate);
+    size_t at = 0;
+    for (; at + LANES <= count; at += LANES) {
+        vec_bits bits;
+        memcpy(&bits, words + at, sizeof bits);
+        vec units = (vec)((bits & (uint32_t)UNIT_BITS) | (vec_bits)vec_splat(1)) - 1;
+        vec_store(out + at, vec_load(x + at) * vec_select((vec_bits)(units > rate), vec_splat(scale), vec_splat(0)));
+    }
+    for (; at < count; at++)
+        out[at] = x[at] * (unit_of_word(words[at]) > rate ? scale : 0);
+}

@@ -14,4 +14,5 @@ const struct kernel_set ISA(kernels) = {
     .pair_scores = ISA(pair_scores),
     .pair_pulls = ISA(pair_pulls),
     .random_blocks = ISA(random_blocks),
+    .drop = ISA(drop),
 };
