@@ -87,13 +87,14 @@ static void take_edges(void *context, int part, int parts) {
     const struct edge_choice choice = job->sample->edges;
     struct node_pair unused, *pairs = job->pairs ? job->pairs + job->sample->part_start[part] : NULL;
     size_t count = 0, room = pairs ? job->sample->part_start[part + 1] - job->sample->part_start[part] : 0;
+    const bool takes_all = choice.below >= LOTS;
     for (int32_t row = sparse_part_start(&a, part, parts), end = sparse_part_start(&a, part + 1, parts); row < end;
          row++) {
         uint32_t number = number_of(choice, row);
         /* Every entry is written and only the chosen are kept, since a branch on the choice could not be predicted. */
         for (int64_t at = a.row_start[row]; at < a.row_start[row + 1]; at++) {
             *(count < room ? pairs + count : &unused) = (struct node_pair){row, a.column[at]};
-            count += (a.column[at] > row) & is_chosen(choice, number, a.column[at]);
+            count += (a.column[at] > row) & (takes_all || is_chosen(choice, number, a.column[at]));
         }
     }
     job->kept[part] = count;
