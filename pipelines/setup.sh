@@ -12,7 +12,8 @@ group=${1:-build}
 # PACKAGE:command:NAME or PACKAGE:library:PKG_CONFIG_NAME
 case $group in
 build)
-    needs=(build-essential:command:cc pkg-config:command:pkg-config protobuf-c-compiler:command:protoc-c
+    needs=(build-essential:command:cc pkg-config:command:pkg-config protobuf-c-compiler:command:protoc-gen-c
+        protobuf-compiler:command:protoc
         libprotobuf-c-dev:library:libprotobuf-c libhdf5-dev:library:hdf5 libopenblas-dev:library:openblas
         libjansson-dev:library:jansson libisal-dev:library:libisal libsnappy-dev:library:snappy zlib1g-dev:library:zlib
         libzip-dev:library:libzip libmatio-dev:library:matio nettle-dev:library:nettle liblbfgs-dev:library:liblbfgs

@@ -62,8 +62,8 @@ $(BUILD)/flags: always
 	mkdir -p $(@D)
 	[ "$$(cat $@ 2>/dev/null)" = "$$BUILD_FLAGS_NOW" ] || { echo "compiling into $(BIN)/" >&2; echo "$$BUILD_FLAGS_NOW" >$@; }
 
-# Newer releases of protobuf-c are only a plugin for protoc.
-PROTOC := $(if $(wildcard $(dir $(shell command -v protoc-gen-c))protoc-c),protoc-c,protoc)
+# protoc-c is deprecated, but older systems may have nothing else beside the plugin.
+PROTOC := $(or $(wildcard $(dir $(shell command -v protoc-gen-c))protoc),protoc-c)
 $(BUILD)/generated/%.pb-c.c: proto/%.proto $(BUILD)/flags
 	mkdir -p $(@D)
 	$(PROTOC) -Iproto --c_out=$(@D) $<

@@ -34,7 +34,7 @@ run_file() {
     done
     wait
 } </dev/null | awk '
-    /^1\.\.[0-9]+$/ || /^# (not )?ok - / { next }
+    /^1\.\.[0-9]+$/ || /^TAP version / || /^# (not )?ok - / { next }
     { print; fflush() }
     /^ok [0-9]+.* # skip/ { skipped++; next }
     /^ok [0-9]/ { passed++ }
