@@ -102,7 +102,7 @@ INLINE void spread_row(const struct batch *batch, const float *source, size_t wi
 void ISA(spread_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out) {
     const int32_t *column = a->column;
     const float *value = a->value;
-    struct batch batch;
+    struct batch batch = {0};
     for (int32_t row = begin; row < end; row++) {
         for (int64_t at = a->row_start[row], row_end = a->row_start[row + 1]; at < row_end;) {
             size_t kept = 0;
