@@ -235,6 +235,12 @@ evaluate() {
     grep -q 'curve c0 dot' plain.html
     [ "$(grep -c 'curve c0 dot' new/report.html)" = 0 ]
     grep -q 'matched by <code>position</code>' new/report.html
+    for checkpoint in new new/final; do
+        gae-eval --checkpoint "$checkpoint" --embeddings again.h5
+        cmp again.h5 new/embeddings.h5
+    done
+    cp -r new/final moved
+    refuses "give --data" gae-eval --checkpoint moved
 }
 
 @test "eval: pairs find the nodes whose ids have white space at an end" {

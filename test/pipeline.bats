@@ -150,6 +150,21 @@ stamps() {
     says finetune RESTORE_FLAGS
 }
 
+@test "make: wrong EVAL_FLAGS are found before training, and a forgotten DATA is named" {
+    graph g
+    exits 2 gae pretrain DATA=g STEPS=2 RUN=run EVAL_FLAGS='--top-link links.csv'
+    says EVAL_FLAGS "did you mean --top-links"
+    exits 2 gae pretrain DATA=g STEPS=2 RUN=run EVAL_FLAGS='--embeddings nodes.xlsx'
+    says nodes.xlsx
+    [ ! -e run/checkpoints ]
+    gae pretrain DATA=g STEPS=2 RUN=run EVAL_FLAGS='--top-links links.csv'
+    [ -s links.csv ]
+    exits 2 gae pretrain STEPS=4 RUN=run
+    says "no DATA is given" "gae retrain resave evaluate STEPS=4 RUN=run"
+    gae retrain resave evaluate STEPS=4 RUN=run
+    [ "$(values run/checkpoints global_step)" = 4 ]
+}
+
 @test "make: SIGTERM reaches the trainer, which saves; the rerun ends as if undisturbed" {
     graph g
     "$ROOT/bin/gae" pretrain DATA=g STEPS=100000000 THREADS=1 RUN=run 2>log 3>&- &

@@ -137,6 +137,7 @@ prepare_start() {
 stage_prepare() {
     read_settings
     choose_settings
+    check_evaluation_flags
     if ! needs_inputs; then
         write_settings
         [[ $GOAL != restore ]] || say "'$RUN/restored' is up to date"

@@ -49,6 +49,10 @@ make_room() {
             replace_run set_results_aside
         fi
     elif [[ -n $difference ]]; then
+        [[ -z ${SET[demo]} || -z ${RECORDED[DATA]} ]] ||
+            fail "'$RUN' holds a run on '${RECORDED[DATA]}', and no DATA is given" \
+                "repeat its DATA, or continue it from its record: $(spell_make 'retrain resave evaluate' STEPS)" \
+                "for the demo graph, give another RUN, or FORCE=1"
         fail "'$RUN' holds $difference" "give this run a folder of its own: RUN=runs/another" \
             "or replace what is there: FORCE=1"
     fi

@@ -54,7 +54,26 @@ evaluation_digest() {
     } | digest
 }
 
-# RUN/.evaluated holds that digest, then what gae-eval printed.
+# evaluation_command CHECKPOINT
+evaluation_command() {
+    COMMAND=("$BIN/gae-eval" --checkpoint "$1" --data "$RUN/dataset.h5" --output "$RUN/metrics.json")
+    COMMAND+=(--embeddings "$RUN/embeddings.h5" --report "$RUN/report.html")
+    [[ ${SET[kind]} != embed ]] || add_option STEPS --steps
+    [[ ${SET[kind]} != finetune ]] || ! has_checkpoint "$RUN/restored" || COMMAND+=(--source "$RUN/restored")
+    add_device_options
+    add_flags EVAL_FLAGS
+}
+
+# A misspelt option should not wait for the end of training.
+check_evaluation_flags() {
+    local messages
+    [[ -n ${SET[EVAL_FLAGS]} && $STAGES == *" train "*" evaluate "* ]] || return 0
+    evaluation_command "$RUN/final"
+    messages=$("${COMMAND[@]}" --check-options 2>&1) ||
+        fail "EVAL_FLAGS would fail after training"$'\n'"$messages"
+}
+
+# RUN/.evaluated holds the evaluation_digest, then what gae-eval printed.
 stage_evaluate() {
     local checkpoint status=0 stamp
     local outside='--(embeddings|graph-embeddings|output|report|predictions|clusters|top-links|node-links|pair-scores|source)'
@@ -65,12 +84,7 @@ stage_evaluate() {
         fail "'$RUN' has no final checkpoint yet" "run: $(spell_make 'retrain resave evaluate')"
     # Files that EVAL_FLAGS asks for lie outside RUN, where we cannot tell whether they are still whole.
     if [[ ! -f $stamp || $(head -n 1 -- "$stamp") != "$(evaluation_digest)" || ${SET[EVAL_FLAGS]} =~ $outside ]]; then
-        COMMAND=("$BIN/gae-eval" --checkpoint "$checkpoint" --data "$RUN/dataset.h5" --output "$RUN/metrics.json")
-        COMMAND+=(--embeddings "$RUN/embeddings.h5" --report "$RUN/report.html")
-        [[ ${SET[kind]} != embed ]] || add_option STEPS --steps
-        [[ ${SET[kind]} != finetune ]] || ! has_checkpoint "$RUN/restored" || COMMAND+=(--source "$RUN/restored")
-        add_device_options
-        add_flags EVAL_FLAGS
+        evaluation_command "$checkpoint"
         logged "$RUN/logs/evaluate.log" "${COMMAND[@]}" >"$RUN/.scores" || status=$?
         ((status == 0)) || give_up "$status"
         cat -- "$RUN/.scores" >>"$RUN/logs/evaluate.log"

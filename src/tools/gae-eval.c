@@ -8,7 +8,7 @@ enum { MOST_FOLDS = 10000 };
 
 struct settings {
     struct evaluate_request request;
-    bool json;
+    bool json, check_options;
 };
 
 #define AT(field) offsetof(struct settings, request.field)
@@ -61,6 +61,8 @@ static const struct cli_option OPTIONS[] = {
      .most = INT64_MAX},
     DEVICE_CLI_OPTIONS(AT(device)),
     CLI_JSON_OPTION(offsetof(struct settings, json)),
+    {"check-options", CLI_FLAG, offsetof(struct settings, check_options), NULL,
+     "only check these options, without reading a file"},
     {0},
 };
 
@@ -94,6 +96,8 @@ int main(int argc, char **argv) {
         return status;
     if (evaluate_check(&s.request, &err) < 0)
         return cli_usage_error(&CLI, &err);
+    if (s.check_options)
+        return STATUS_DONE;
     int rc = evaluate_run(&s.request, &metrics, &err);
     if (rc == 0)
         rc = s.json ? json_print(metrics, &err) : print_summary(metrics, &err);
