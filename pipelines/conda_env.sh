@@ -28,8 +28,8 @@ find_installer() {
 
 # describe NAME LIBRARY: for the packages that come without a description for pkg-config.
 describe() {
-    local record=("$prefix/conda-meta/$1"-[0-9]*.json) version
-    version=${record[0]##*/"$1"-}
+    local records=("$prefix/conda-meta/$1"-[0-9]*.json) version
+    version=${records[0]##*/"$1"-}
     [[ -e $prefix/lib/pkgconfig/$1.pc ]] ||
         printf 'Name: %s\nDescription: from conda-forge\nVersion: %s\nCflags: -I%s/include\nLibs: -L%s/lib -l%s\n' \
             "$1" "${version%%-*}" "$prefix" "$prefix" "$2" >"$prefix/lib/pkgconfig/$1.pc"

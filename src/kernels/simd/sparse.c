@@ -67,7 +67,8 @@ void ISA(sparse_rows)(const struct csr *a, int32_t begin, int32_t end, const flo
 enum { BATCH = 64 };
 struct batch {
     size_t count;
-    float *target[BATCH];
+    float *out;
+    size_t offset[BATCH];
     float scale[BATCH];
 };
 
@@ -77,7 +78,7 @@ INLINE void spread_strip(const struct batch *batch, const float *source, size_t 
         row[v] = vec_load(source + k + v * LANES);
     }
     for (size_t i = 0; i < batch->count; i++) {
-        float *target = batch->target[i] + k;
+        float *target = batch->out + batch->offset[i] + k;
         vec scale = vec_splat(batch->scale[i]);
         UNROLL for (size_t v = 0; v < vectors; v++) {
             vec_store(target + v * LANES, vec_fma(scale, row[v], vec_load(target + v * LANES)));
@@ -92,7 +93,7 @@ INLINE void spread_row(const struct batch *batch, const float *source, size_t wi
             spread_strip(batch, source, k, vectors);
     }
     for (size_t i = 0; k < width && i < batch->count; i++) {
-        float *target = batch->target[i] + k;
+        float *target = batch->out + batch->offset[i] + k;
         vec sum = vec_fma(vec_splat(batch->scale[i]), vec_load_first(source + k, width - k),
                           vec_load_first(target, width - k));
         vec_store_first(target, sum, width - k);
@@ -102,12 +103,12 @@ INLINE void spread_row(const struct batch *batch, const float *source, size_t wi
 void ISA(spread_rows)(const struct csr *a, int32_t begin, int32_t end, const float *b, size_t width, float *out) {
     const int32_t *column = a->column;
     const float *value = a->value;
-    struct batch batch = {0};
+    struct batch batch = {.out = out};
     for (int32_t row = begin; row < end; row++) {
         for (int64_t at = a->row_start[row], row_end = a->row_start[row + 1]; at < row_end;) {
             size_t kept = 0;
             for (int64_t stop = MIN(at + BATCH, row_end); at < stop; at++) {
-                batch.target[kept] = out + (size_t)column[at] * width;
+                batch.offset[kept] = (size_t)column[at] * width;
                 batch.scale[kept] = value[at];
                 kept += value[at] != 0;
             }
