@@ -101,3 +101,14 @@ submit() {
     says "on 2 ranks"
     same_losses one/checkpoints two/checkpoints
 }
+
+@test "slurm: an installed copy submits a job with ranks" {
+    needs_slurm
+    needs_mpi
+    GAE_BIN=${GAE_BIN:-$ROOT/bin} make --no-print-directory -f "$ROOT/Makefile" install PREFIX='a prefix' DESTDIR=
+    exits 0 slurm env -u GAE_BIN PATH=/usr/bin:/bin 'a prefix/bin/gae' pretrain DATA=g STEPS=5 RUN=two LAUNCH=slurm RANKS=2
+    says "on 2 ranks"
+    grep -q 'a prefix/lib/gae/bin/gae-train' two/logs/train.log
+    gae pretrain DATA=g STEPS=5 RUN=one
+    same_losses one/checkpoints two/checkpoints
+}

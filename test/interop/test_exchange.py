@@ -93,3 +93,15 @@ class Exchange(InScratch):
             np.testing.assert_array_equal(
                 np.array([float(value) for value in shown[name]["values"]]).astype(array.dtype), array
             )
+
+    def test_unsigned_values_are_fed_whole(self):
+        with tf.Graph().as_default() as graph:
+            tf.compat.v1.placeholder(tf.uint64, [None], "x")
+        tf.io.write_graph(graph, ".", "graph.pb", as_text=False)
+        values = np.array([1, 2**53 + 1, 2**64 - 1], np.uint64)
+        with h5py.File("x.h5", "w") as file:
+            file["x"] = values
+        np.savetxt("x.csv", values[:2], "%d")
+        for source, expected in (("x.h5", values), ("x.csv", values[:2])):
+            run("gae-run", "graph.pb", "--feed", "x=@" + source, "--fetch", "x", "--output", "x.npy")
+            np.testing.assert_array_equal(np.load("x.npy"), expected, strict=True)
