@@ -53,11 +53,43 @@ static void keep(void *maker, void *memory) {
     (void)memory;
 }
 
+/* The messages that one field of `parent` holds; an absent one may be NULL. */
+static size_t nested_messages(const ProtobufCMessage *parent, const ProtobufCFieldDescriptor *field,
+                              ProtobufCMessage *const **items) {
+    const void *value = (const char *)parent + field->offset;
+    const void *quantifier = (const char *)parent + field->quantifier_offset;
+    if (field->type != PROTOBUF_C_TYPE_MESSAGE)
+        return 0;
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        *items = *(ProtobufCMessage *const *const *)value;
+        return *(const size_t *)quantifier;
+    }
+    *items = value;
+    return !(field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) || *(const uint32_t *)quantifier == field->id;
+}
+
+/* protobuf-c keeps a field whose number the format forbids, and would write it back for no reader to accept. */
+static bool has_legal_numbers(const ProtobufCMessage *message) {
+    enum { LARGEST_NUMBER = (1 << 29) - 1 };
+    for (unsigned i = 0; i < message->n_unknown_fields; i++)
+        if (message->unknown_fields[i].tag == 0 || message->unknown_fields[i].tag > LARGEST_NUMBER)
+            return false;
+    for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
+        ProtobufCMessage *const *items = NULL;
+        for (size_t n = nested_messages(message, &message->descriptor->fields[i], &items); n-- > 0;)
+            if (items[n] && !has_legal_numbers(items[n]))
+                return false;
+    }
+    return true;
+}
+
 void *message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *descriptor, struct bytes bytes,
                      const char *what, struct error *err) {
     struct message_maker maker = {arena, err, false};
     ProtobufCAllocator allocator = {allocate, keep, &maker};
     void *message = protobuf_c_message_unpack(descriptor, &allocator, bytes.size, (const uint8_t *)bytes.data);
+    if (message && !has_legal_numbers(message))
+        message = NULL;
     if (!message && !maker.failed)
         error_set(err, DAMAGE_HINT, "%s is malformed or cut short", what);
     return message;
