@@ -3,7 +3,7 @@
 # interop/test_tensorflow_errors.py runs docs/tensorflow-errors.md.
 load helpers
 
-PAGES=("$ROOT/README.md" "$ROOT"/docs/*.md)
+PAGES=("$ROOT/README.md" "$ROOT"/docs/{,contributing/}*.md)
 
 # blocks LANGUAGE PAGE: the lines of its fenced blocks.
 blocks() {
@@ -83,7 +83,7 @@ anchors() {
             [ -e "$target" ] || echo "$page: no file $path"
             [ -z "$anchor" ] || anchors "$target" | grep -xF -- "$anchor" >/dev/null || echo "$page: no heading $path#$anchor"
         done < <(prose "$page" | matches '\]\(\K(?!https?:)[^)]+')
-        [[ $page == */README.md ]] || grep -qF "(docs/${page##*/})" "$ROOT/README.md" || echo "$page: not in the README"
+        [[ $page == */README.md ]] || grep -qF "(${page#"$ROOT"/})" "$ROOT/README.md" || echo "$page: not in the README"
     done >faults
     diff faults /dev/null
     ((links > 50))

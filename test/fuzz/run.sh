@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the parsers: test/fuzz/run.sh [TARGET]... See docs/fuzzing.md.
+# Fuzzes the parsers: test/fuzz/run.sh [TARGET]... See docs/contributing/fuzzing.md.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 

@@ -158,7 +158,7 @@ static const struct cli OVERVIEW = {
     .examples = "  gae-folder show runs/pretrain\n  gae-folder show runs/pretrain --json",
     .options =
         &(const struct cli_option){"--json", CLI_TERM, .help = "with show: print the result as one JSON document"},
-    .see_also = "gae, docs/pipeline.md, docs/architecture.md",
+    .see_also = "gae, docs/pipeline.md",
 };
 
 static int run_command(const struct command *command, int argc, char **argv) {

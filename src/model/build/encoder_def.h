@@ -1,5 +1,5 @@
 /* The definition of an encoder, which is all that configs, the builder and the forecast know of it. Each encoder has a
- * file of its own and a row in encoders.c; docs/extending.md shows how to add one. */
+ * file of its own and a row in encoders.c; docs/contributing/extending.md shows how to add one. */
 #ifndef GAE_MODEL_BUILD_ENCODER_DEF_H
 #define GAE_MODEL_BUILD_ENCODER_DEF_H
 

@@ -1,5 +1,5 @@
 /* The definition of a reconstruction loss, which is all that configs, the builder and the forecast know of it. Each
- * loss has a file of its own and a row in losses.c; docs/extending.md shows how to add one. */
+ * loss has a file of its own and a row in losses.c; docs/contributing/extending.md shows how to add one. */
 #ifndef GAE_MODEL_BUILD_LOSS_DEF_H
 #define GAE_MODEL_BUILD_LOSS_DEF_H
 
