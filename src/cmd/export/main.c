@@ -46,7 +46,7 @@ static const struct cli CLI = {
                 "  gae-run exported --data runs/pretrain/dataset.h5 --signature score_pairs --feed 'pairs=[[0, 1]]'\n"
                 "  gae-export model.ckpt frozen.pb --frozen --output-node y",
     .options = OPTIONS,
-    .see_also = "gae, gae-run, gae-ckpt, docs/running.md",
+    .see_also = "gae, gae-run, gae-ckpt, docs/serving.md",
 };
 
 static json_t *names_to_json(const struct names *names) {
