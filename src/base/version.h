@@ -2,6 +2,6 @@
 #ifndef GAE_BASE_VERSION_H
 #define GAE_BASE_VERSION_H
 
-#define GAE_VERSION "0.1.0"
+#define GAE_VERSION "0.2.0"
 
 #endif
