@@ -105,6 +105,19 @@ same_losses() {
     diff -r a b
 }
 
+@test "models: fewer hops lower mean_of_last, unless it is set too" {
+    graph g
+    gae-load g --output m.h5
+    build() { gae-build --config "$ROOT/configs/default.json" --data m.h5 --set node_rows=never "$@"; }
+    exits 0 build --set hops=2 --output short.meta && says "mean_of_last is lowered to 3"
+    build --set hops=2 --set mean_of_last=3 --output spelt.meta
+    cmp short.meta spelt.meta
+    build --set hops=5 --output long.meta
+    build --set hops=5 --set mean_of_last=4 --output spelt.meta
+    cmp long.meta spelt.meta
+    refuses "mean_of_last is more than" build --set mean_of_last=4 --set hops=2 --output m.meta
+}
+
 @test "models: choices that do not go together are refused, and keys without effect are named" {
     graph g
     gae-load g --output m.h5

@@ -282,6 +282,14 @@ int config_from_json(json_t *object, const char *origin, struct config *config, 
     return config_check(config, origin, err);
 }
 
+/* Fewer hops leave fewer states to average. */
+static void fit_mean_to_hops(struct config *config) {
+    if (config->mean_of_last <= config->hops + 1)
+        return;
+    config->mean_of_last = config->hops + 1;
+    notice("mean_of_last is lowered to %d, which is hops + 1", (int)config->mean_of_last);
+}
+
 int config_change(struct config *config, const struct option_values *settings, struct error *err) {
     json_t *changes = json_object();
     int rc = changes ? 0 : error_out_of_memory(err);
@@ -289,6 +297,8 @@ int config_change(struct config *config, const struct option_values *settings, s
         rc = config_file_set(changes, settings->items[i].value, err);
     if (rc == 0)
         rc = read_keys(changes, "--set", config, err);
+    if (rc == 0 && json_object_get(changes, "hops") && !json_object_get(changes, "mean_of_last"))
+        fit_mean_to_hops(config);
     json_decref(changes);
     if (rc < 0)
         return -1;
