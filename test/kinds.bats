@@ -209,6 +209,9 @@ loads() {
     printf '%s\n' movie 7 >some.csv
     gae-eval --checkpoint m --data m.h5 --nodes some.csv --similar near.csv
     [ "$(grep -c '^7,target,' near.csv)" = 10 ]
+    printf '%s\n' target 7 >some.csv
+    gae-eval --checkpoint m --data m.h5 --nodes some.csv --similar same.csv
+    cmp near.csv same.csv
 }
 
 @test "kinds: a plain dataset keeps its version, and the others have the third" {

@@ -25,9 +25,13 @@ struct reader {
     struct error *err;
 };
 
+/* By the headings of the graph's own file, or else by those of our tables of links. */
 static bool names_targets(const struct reader *r, const char *heading) {
     struct end_headings ends = preprocessing_end_headings(&r->dataset->preprocessing);
-    return r->nodes.has_sides && heading_names_other_end(heading, ends.source, ends.target);
+    if (!r->nodes.has_sides || heading_names_other_end(heading, ends.target, ends.source))
+        return false;
+    return heading_names_other_end(heading, ends.source, ends.target) ||
+           heading_names_other_end(heading, side_name(FIRST_SIDE), side_name(SECOND_SIDE));
 }
 
 static int choose_columns(struct reader *r) {
