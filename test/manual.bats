@@ -11,11 +11,12 @@ blocks() {
 }
 
 # follow: run the commands on standard input as a user in a checkout would, and leave what they print in $output.
+# Our programs are not on the PATH at first.
 # `make setup` would change this machine, and `make test` is what runs us.
 follow() {
     mkdir bin
     ln -s "$ROOT/bin/gae" "$BIN"/gae-* bin
-    ln -s "$ROOT/data" "$ROOT/configs" .
+    ln -s "$ROOT/data" "$ROOT/configs" "$ROOT/test" .
     cat - >commands
     exits 0 env PATH="${PATH#*:}" ROOT="$ROOT" bash -euc '
         make() {
@@ -31,6 +32,19 @@ without_scores() {
     sed -E 's/[-+]?[0-9]+\.[0-9]+(e-[0-9]+)?/#/g; s/ [0-9] of [0-9]$//'
 }
 
+# printed_what_is_shown PAGE: $output has the lines of the page's text blocks, in their order.
+printed_what_is_shown() {
+    without_scores <<<"$output" >printed
+    blocks text "$1" | grep -vxF ... | without_scores >shown
+    exits 1 diff --minimal shown printed # the commands print more than the page shows
+    exits 1 grep '^<' <<<"$output"
+}
+
+# follow_guide NAME: a guide asks for our programs on the PATH.
+follow_guide() {
+    follow < <(echo "export PATH=$PWD/bin:\$PATH" && blocks sh "$ROOT/docs/guide-$1.md")
+}
+
 @test "manual: the README's commands run, and leave what it says" {
     follow < <(blocks sh "$ROOT/README.md")
     says "link prediction, test" runs/demo/finetune/report.html
@@ -42,11 +56,8 @@ without_scores() {
 
 @test "manual: the tutorial's commands run in order, and print what it shows" {
     follow < <(blocks sh "$ROOT/docs/tutorial.md")
-    without_scores <<<"$output" >printed
-    blocks text "$ROOT/docs/tutorial.md" | grep -vxF ... | without_scores >shown
+    printed_what_is_shown "$ROOT/docs/tutorial.md"
     [ "$(wc -l <shown)" -gt 30 ]
-    exits 1 diff --minimal shown printed # the commands print more than the page shows
-    exits 1 grep '^<' <<<"$output"
     cd runs/tutorial
     holds old/metrics.json '.link_prediction.test.auc > 0.9 and .node_classification.accuracy > 0.85'
     holds new/metrics.json '.link_prediction.test.auc > 0.9 and .node_classification.accuracy > 0.85'
@@ -56,6 +67,66 @@ without_scores() {
     [ "$(values new/checkpoints global_step)" = 200 ]
     [ -s embedded/embeddings.h5 ]
     [ -s exported/saved_model.pb ]
+}
+
+@test "manual: the guide to links from base" {
+    follow_guide links
+    printed_what_is_shown "$ROOT/docs/guide-links.md"
+    for run in links tuned; do
+        holds "runs/$run/metrics.json" '.link_prediction.test | .auc > 0.85 and .edges == 20'
+        [ "$(wc -l <"runs/$run/best.csv")" = 21 ]
+    done
+    [ "$(grep -cE '^(apple|basil),' each.csv)" = 6 ]
+    awk -F, 'NR == 2 { near = $3 } NR == 3 { far = $3 } END { exit !(near > 0 && far < 0) }' scored.csv
+}
+
+@test "manual: the guide to recommendations" {
+    follow_guide recommendations
+    printed_what_is_shown "$ROOT/docs/guide-recommendations.md"
+    cut -d, -f1,2 data/example/shop/purchases.csv >bought
+    for run in shop shop-later; do
+        holds "runs/$run/metrics.json" '.recommendation.test | .recall_at_20 > 1.5 * .baselines.popularity.recall_at_20'
+        cut -d, -f1,2 "runs/$run/lists.csv" >listed
+        [ "$(wc -l <listed)" = $((120 * 5 + 1)) ]
+        exits 1 grep -xFf bought listed
+    done
+    sed -n 's/^\(.*\),camping,.*/tent,target,\1,/p' data/example/shop/products.csv >camping
+    [ "$(grep -cFf camping similar.csv)" = 3 ]
+}
+
+@test "manual: the guide to many graphs" {
+    follow_guide many-graphs
+    printed_what_is_shown "$ROOT/docs/guide-many-graphs.md"
+    holds runs/cohort/metrics.json '.graph_classification.accuracy > 0.65'
+    [ "$(wc -l <runs/cohort/subjects.csv)" = 35 ]
+    gae-ckpt verify runs/each/models/sub-34
+}
+
+@test "manual: the guide to a graph that grows each night" {
+    follow_guide nightly
+    [ "$output" = "$(blocks text "$ROOT/docs/guide-nightly.md")" ] # a night that succeeds prints nothing
+    cd runs/nightly/models/latest
+    holds restored/restore.json '.restored | length > 0'
+    holds classifier/metrics.json '.classifier.accuracy > 0.85'
+    [ "$(wc -l <predictions.csv)" = 62 ]
+}
+
+@test "manual: the guide to your own TensorFlow GAE" {
+    follow_guide tensorflow
+    says "recognised a GAE of 2 weights" "may include edges seen before" "$W0" "$W1"
+    npy_close runs/same/z.npy "$REFERENCE/small_gae_tf1/embeddings.npy"
+    holds runs/tuned/metrics.json '.drift.weights.relative_change > 0'
+    [ -s runs/exported/saved_model.pb ]
+}
+
+@test "manual: the commands of every guide that has no test above run" {
+    for page in "$ROOT"/docs/guide-*.md; do
+        name=$(basename "$page" .md) name=${name#guide-}
+        [ -n "$(blocks sh "$page")" ]
+        ! grep -qxF "    follow_guide $name" "$BATS_TEST_FILENAME" || continue
+        mkdir "$SCRATCH/$name" && cd "$SCRATCH/$name"
+        follow_guide "$name"
+    done
 }
 
 # prose PAGE: its lines outside fenced blocks.

@@ -10,7 +10,7 @@ GOAL=nightly
 # shellcheck source=pipelines/lib/common.sh
 source "$(dirname -- "$(realpath -- "${BASH_SOURCE[0]}")")/../lib/common.sh"
 
-(($# >= 2)) || fail "a folder and DATA are needed" "for example: nightly.sh /srv/models DATA=/srv/graph/edges.csv"
+(($# >= 2)) || fail "a folder and DATA are needed" "for example: gae nightly /srv/models DATA=/srv/graph/edges.csv"
 user_path "$1"
 folder=$REPLY
 shift
