@@ -179,4 +179,8 @@ END
     [ "$(grep scancel asked)" = "scancel --clusters=far 7" ]
     grep 'sinfo --clusters=far' asked
     exits 1 grep -e --gres -e --gpus asked
+
+    ln -sf /dev/null state # the next job is forgotten at once
+    SBATCH_CLUSTERS=other exits 75 "$ROOT/bin/gae" pretrain RUN=run LAUNCH=slurm DEVICE=cuda NVCC=
+    grep 'sinfo --clusters=other' asked
 }

@@ -29,7 +29,7 @@ find_resources() {
 
 # A cluster that has GPUs but does not hand them out would refuse a job that asks for one.
 hands_out_gpus() {
-    local clusters=()
+    local clusters=(${SBATCH_CLUSTERS:+--clusters="$SBATCH_CLUSTERS"}) # sinfo does not read that variable
     [[ ! " ${RESOURCES[*]} " =~ \ (-M\ ?|--clusters?[=\ ])([^ ]+) ]] || clusters=(--clusters="${BASH_REMATCH[2]}")
     [[ $(sinfo "${clusters[@]}" --all --noheader --format=%G 2>/dev/null) =~ (^|,|$'\n')gpu[:\(] ]]
 }
