@@ -64,7 +64,7 @@ $(CUDA_LIBRARY): $(CUDA_SOURCES) $(CUDA_HEADERS) $(BUILD)/cuda/flags
 	    grep -i -m 1 'error\|fatal' $(BUILD)/cuda/log; echo "hint: 'make cuda' shows all the messages"; } >&2
 endif
 
-# Programs load the library that lies beside them, so only these copies can ever load the emulation.
+# Programs load the library that lies beside them, so only these copies and the unit tests can load the emulation.
 EMULATED := $(BUILD)/emulated
 SHIM_SOURCES := $(wildcard test/cuda/shim/*.cpp)
 SHIM_HEADERS := $(wildcard test/cuda/shim/*.h)
@@ -90,6 +90,11 @@ $(EMULATED)/libgae-cuda.so: $(CUDA_SOURCES:src/kernels/cuda/%.cu=$(BUILD)/shim/%
                              $(SHIM_SOURCES:test/cuda/shim/%.cpp=$(BUILD)/shim/device/%.o)
 	mkdir -p $(@D)
 	$(CXX) -shared $(SANITIZERS) $^ -o $@
+
+$(filter $(BUILD)/unit/test_gpu_%,$(UNIT_SOURCES:test/%.c=$(BUILD)/%)): | $(BUILD)/unit/libgae-cuda.so
+$(BUILD)/unit/libgae-cuda.so: $(EMULATED)/libgae-cuda.so
+	mkdir -p $(@D)
+	ln -sfr $< $@
 
 $(EMULATED)/gae-%: $(BIN)/gae-%
 	mkdir -p $(@D)

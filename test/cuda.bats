@@ -151,7 +151,7 @@ agrees() {
     graph g && small_default m g
     per_step '.launches == 2 and .waits == 2 and .kernels < 60 and .uploaded == 0 and .downloaded <= 16' m
     prepared m g
-    per_step '.launches == 1 and .waits == 1 and .instantiations == 0 and .uploaded == 0 and .downloaded <= 8' m
+    per_step '.launches == 1 and .waits == 1 and .instantiations + .allocations == 0 and .uploaded == 0 and .downloaded <= 8' m
     GAE_GPU_GRAPHS=0 per_step '.launches == .kernels and .waits == 1' m
 }
 

@@ -2,21 +2,18 @@
 #include "support.h"
 
 #include <dlfcn.h>
-#include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/path.h"
 #include "kernels/cuda/api.h"
 
 enum { MIB = 1 << 20 };
 
 static const struct gpu_api *open_emulated_gpu(double memory_fraction) {
-    char path[4096];
-    char *program = realpath("/proc/self/exe", NULL);
-    assert_non_null(program);
-    snprintf(path, sizeof path, "%s/../emulated/" GPU_LIBRARY, dirname(program));
-    free(program);
+    char *path = path_beside_program(GPU_LIBRARY, &err);
+    expect_made(path);
     void *library = dlopen(path, RTLD_NOW);
+    free(path);
     assert_non_null(library);
     const struct gpu_api *const *api = dlsym(library, GPU_API_SYMBOL);
     assert_non_null(api);

@@ -1,7 +1,7 @@
 /* All that the CUDA library offers its host: one table of functions, over one device and one stream. Pointers are into
- * the device's memory unless they say otherwise. Calls return before their work is done, unless they
- * say that they wait. After a failure they do
- * nothing, until take_failure has reported it. The CPU's headers in kernels/ define what each kernel computes. */
+ * the device's memory unless they say otherwise. Calls return before their work is done, unless they say that
+ * they wait. After a failure they do nothing, until take_failure has reported it. The CPU's headers in kernels/ define
+ * what each kernel computes. */
 #ifndef GAE_KERNELS_CUDA_API_H
 #define GAE_KERNELS_CUDA_API_H
 

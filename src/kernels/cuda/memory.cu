@@ -1,4 +1,9 @@
-/* Device memory, taken from CUDA as it is needed and then kept for reuse: cudaFree waits for the device. */
+/* Device memory, taken from CUDA as it is needed and then kept for reuse: cudaFree waits for the device.
+ *
+ * A block usually serves tensors of about its own size. If sizes change from step to step, as with batches, that would
+ * in time keep a set of blocks for every size. So the pool has a budget, of twice the most that the tensors have needed
+ * at once. Beyond that, a tensor takes any block that is large enough, and blocks that are too small are freed. */
+#include <algorithm>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,12 +14,13 @@ namespace gpu {
 struct Block {
     void *memory;
     size_t bytes;
-    bool busy;
+    size_t used; /* by its tensor; 0 if it is idle */
 };
 
 static Block *blocks;
 static size_t block_count, block_capacity;
-static size_t held, peak, cap, total;
+static size_t held, peak, cap, total; /* the first two count whole blocks */
+static size_t needed, most_needed;    /* these count only the bytes that are used */
 /* Without pooling, every tensor is an allocation of its exact size, in which a sanitizer sees any overrun. */
 static bool pooling;
 
@@ -23,7 +29,7 @@ void memory_open(size_t device_total, double fraction) {
     pooling = !pool || strcmp(pool, "0") != 0;
     total = device_total;
     cap = (size_t)(fraction * (double)total);
-    peak = 0;
+    peak = needed = most_needed = 0;
 }
 
 size_t memory_peak() {
@@ -44,7 +50,7 @@ static void free_block(size_t at) {
 static void free_idle_blocks() {
     drain();
     for (size_t at = block_count; at-- > 0;)
-        if (!blocks[at].busy)
+        if (!blocks[at].used)
             free_block(at);
 }
 
@@ -78,8 +84,8 @@ static bool make_room_in_list() {
     return true;
 }
 
-/* The list must have room. */
-static void *take_from_device(size_t bytes) {
+/* A new idle block. The list must have room. */
+static Block *take_from_device(size_t bytes) {
     void *memory = nullptr;
     cudaError_t status = held + bytes > cap ? cudaErrorMemoryAllocation : cudaMalloc(&memory, bytes);
     if (status != cudaErrorMemoryAllocation)
@@ -88,10 +94,19 @@ static void *take_from_device(size_t bytes) {
         cudaGetLastError();
     if (status != cudaSuccess)
         return nullptr;
-    blocks[block_count++] = {memory, bytes, true};
     held += bytes;
-    peak = held > peak ? held : peak;
-    return memory;
+    peak = std::max(peak, held);
+    blocks[block_count] = {memory, bytes, 0};
+    return &blocks[block_count++];
+}
+
+static void *use(Block *block, size_t bytes) {
+    if (!block)
+        return nullptr;
+    block->used = bytes;
+    needed += bytes;
+    most_needed = std::max(most_needed, needed);
+    return block->memory;
 }
 
 static void report_exhaustion(size_t bytes) {
@@ -107,6 +122,28 @@ static void report_exhaustion(size_t bytes) {
          capped ? "" : ", but no more is free");
 }
 
+static bool exceeds_budget(size_t more) {
+    return held + more > 2 * std::max(most_needed, needed + more);
+}
+
+/* The idle blocks that are nearest to a size. Either may be NULL. */
+struct Nearest {
+    Block *too_small, *large_enough;
+};
+
+static Nearest find_idle_blocks(size_t bytes) {
+    Nearest found = {};
+    for (Block *block = blocks; block < blocks + block_count; block++) {
+        if (block->used)
+            continue;
+        if (block->bytes < bytes && (!found.too_small || block->bytes > found.too_small->bytes))
+            found.too_small = block;
+        if (block->bytes >= bytes && (!found.large_enough || block->bytes < found.large_enough->bytes))
+            found.large_enough = block;
+    }
+    return found;
+}
+
 /* A new block has the tensor's exact size. But if an idle one of its class is just too small, the size probably varies
  * from step to step, and the new block is made large enough for the whole class. */
 void *allocate(size_t bytes) {
@@ -114,35 +151,34 @@ void *allocate(size_t bytes) {
         return nullptr;
     if (bytes == 0)
         bytes = 1;
-    size_t ceiling = size_class(bytes), wanted = bytes;
-    for (size_t at = 0; at < block_count; at++) {
-        Block &block = blocks[at];
-        if (block.busy || size_class(block.bytes) != ceiling)
-            continue;
-        if (block.bytes >= bytes) {
-            block.busy = true;
-            return block.memory;
-        }
-        wanted = ceiling;
+    Nearest idle = find_idle_blocks(bytes);
+    size_t ceiling = size_class(bytes);
+    size_t wanted = idle.too_small && size_class(idle.too_small->bytes) == ceiling ? ceiling : bytes;
+    if (idle.large_enough && (idle.large_enough->bytes <= ceiling || exceeds_budget(wanted)))
+        return use(idle.large_enough, bytes);
+    for (; idle.too_small && exceeds_budget(wanted); idle = find_idle_blocks(bytes)) {
+        drain();
+        free_block(idle.too_small - blocks);
     }
-    void *memory = take_from_device(wanted);
-    if (!memory && !failed()) {
+    Block *block = failed() ? nullptr : take_from_device(wanted);
+    if (!block && !failed()) {
         free_idle_blocks();
-        memory = take_from_device(bytes);
+        block = take_from_device(bytes);
     }
-    if (!memory)
+    if (!block)
         report_exhaustion(bytes);
-    return memory;
+    return use(block, bytes);
 }
 
 void *allocate_spare(size_t bytes) {
-    return !failed() && bytes && make_room_in_list() ? take_from_device(bytes) : nullptr;
+    return !failed() && bytes && make_room_in_list() ? use(take_from_device(bytes), bytes) : nullptr;
 }
 
 void release(void *memory) {
     for (size_t at = 0; memory && at < block_count; at++) {
         if (blocks[at].memory == memory) {
-            blocks[at].busy = false;
+            needed -= blocks[at].used;
+            blocks[at].used = 0;
             if (!pooling)
                 free_idle_blocks();
             return;

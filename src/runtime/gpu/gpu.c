@@ -45,7 +45,7 @@ int gpu_attach(struct session *session, struct gpu_choice choice, struct error *
         api->close();
         return -1;
     }
-    *gpu = (struct gpu){.api = api, .choice = choice, .variables = variables, .host_may_write = true};
+    *gpu = (struct gpu){.api = api, .variables = variables, .host_may_write = true};
     api->describe(&gpu->properties);
     session->gpu = gpu;
     session->peephole = false;

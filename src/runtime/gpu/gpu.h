@@ -9,7 +9,6 @@ struct step;
 
 struct gpu {
     const struct gpu_api *api;
-    struct gpu_choice choice;
     struct gpu_properties properties;
     struct residence *variables; /* by node number */
     bool host_may_write;         /* since the last run, the host has been free to change the variables */

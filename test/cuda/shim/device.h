@@ -4,22 +4,16 @@
  *   GAE_SHIM_WRONG=1    dense products come out a little too large
  *   GAE_SHIM_UPDATES=x  updates of graphs are refused if x is "refused", and do nothing if it is "lost"
  *   GAE_SHIM_DRIVER=N   the driver's version, such as 12040
- *   GAE_SHIM_TALLY=F    at exit, write struct Tally to the file F, as JSON */
+ *   GAE_SHIM_TALLY=F    at exit, write the counts of tally.h to the file F, as JSON */
 #ifndef GAE_TEST_CUDA_SHIM_DEVICE_H
 #define GAE_TEST_CUDA_SHIM_DEVICE_H
 
 #include "cuda_runtime.h"
+#include "tally.h"
 
 namespace shim {
 
-struct Tally {
-    size_t calls;
-    size_t kernels;  /* that ran, a product being one */
-    size_t launches; /* of a kernel or of a whole graph */
-    size_t instantiations;
-    size_t waits;                /* calls that hold the host until the device is idle, or that CUDA allows to */
-    size_t uploaded, downloaded; /* bytes, like the next */
-    size_t peak;
+struct Tally : shim_tally {
     ~Tally();
 };
 

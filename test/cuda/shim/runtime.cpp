@@ -23,9 +23,9 @@ Tally::~Tally() {
     const char *path = getenv("GAE_SHIM_TALLY");
     if (FILE *file = path ? fopen(path, "w") : nullptr) {
         fprintf(file,
-                "{\"calls\": %zu, \"kernels\": %zu, \"launches\": %zu, \"instantiations\": %zu, \"waits\": %zu, "
-                "\"uploaded\": %zu, \"downloaded\": %zu, \"peak\": %zu}\n",
-                calls, kernels, launches, instantiations, waits, uploaded, downloaded, peak);
+                "{\"calls\": %zu, \"kernels\": %zu, \"launches\": %zu, \"captures\": %zu, \"instantiations\": %zu, "
+                "\"allocations\": %zu, \"waits\": %zu, \"uploaded\": %zu, \"downloaded\": %zu, \"peak\": %zu}\n",
+                calls, kernels, launches, captures, instantiations, allocations, waits, uploaded, downloaded, peak);
         fclose(file);
     }
     if (allocated || !page_locked.empty())
@@ -95,6 +95,8 @@ void refuse_host_pointers(const void *argument, size_t bytes) {
 
 using namespace shim;
 
+extern "C" __attribute__((visibility("default"))) const shim_tally *const gae_shim_tally = &tally;
+
 const char *cudaGetErrorString(cudaError_t status) {
     return status == cudaErrorInvalidConfiguration ? "invalid configuration" : "emulated failure";
 }
@@ -146,6 +148,7 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
     ASAN_POISON_MEMORY_REGION(*memory, bytes);
     allocations[static_cast<char *>(*memory)] = bytes;
     allocated += bytes;
+    tally.allocations++;
     tally.peak = allocated > tally.peak ? allocated : tally.peak;
     return cudaSuccess;
 }

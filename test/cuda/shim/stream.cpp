@@ -128,6 +128,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
     expect_no_capture("a capture began within another");
     if (cudaError_t status = next_status())
         return status;
+    tally.captures++;
     stream->capture = new CUgraph_st();
     stream->mode = mode;
     return cudaSuccess;
