@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# python_env.sh tf1|tf2|pyg|implicit|arrow|ruff|openmpi5|mpich: print the bin/ of an environment for tests, making it first
-# if need be.
+# python_env.sh tf1|tf2|pyg|implicit|arrow|ruff|mypy|openmpi5|mpich: print the bin/ of an environment for tests, making it
+# first if need be.
 # They come from conda-forge if it has them and micromamba is at hand, else from PyPI, and are kept in the user's cache.
 set -euo pipefail
 
@@ -17,6 +17,7 @@ arrow)
     pip=(pyarrow pandas openpyxl networkx h5py scipy)
     ;;
 ruff) conda=(ruff) pip=(ruff) ;;
+mypy) conda=() pip=(mypy numpy) ;;
 openmpi5) conda=(openmpi=5) pip=() ;;
 mpich) conda=(mpich) pip=() ;;
 *) exit 2 ;;

@@ -1,0 +1,236 @@
+"""The graph, features and labels of one call, as the files and options of gae-load."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._errors import Error
+from ._graphs import write_geometric, write_networkx
+from ._names import Names, by_text, plain, text_of
+from ._programs import ask, path_argument
+from ._tables import (
+    Table,
+    as_array,
+    as_numbers,
+    as_pairs,
+    heading,
+    is_a,
+    is_frame,
+    is_gap,
+    is_series,
+    is_sparse,
+    write_matrix,
+    write_pairs,
+    write_rows,
+)
+
+OPTIONS = {"FEATURES": "--features", "TARGET_FEATURES": "--target-features", "LABELS": "--labels"}
+LABEL_SEPARATOR = "|"
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, (str, os.PathLike))
+
+
+def _side_of(variable: str) -> str:
+    return "target" if variable == "TARGET_FEATURES" else "source"
+
+
+def _is_several(label: object) -> bool:
+    return isinstance(label, (list, tuple, set, frozenset))
+
+
+class Inputs:
+    """Writes what is in memory to `scratch`.
+
+    `files` has the paths by the pipeline's variables, `flags` the options for gae-load, and `names` the user's values.
+    """
+
+    def __init__(self, scratch: Path, flags: list[str], checkpoint: str | None) -> None:
+        self.files: dict[str, str] = {}
+        self.flags = list(flags)
+        self.names = Names()
+        self._scratch = scratch
+        self._checkpoint = checkpoint
+        self._tables: dict[str, Table] = {}  # by variable
+        self._row_ids: list[Any] = []  # of a graph that lists its nodes
+
+    def add(self, graph: Any, features: Any, target_features: Any, labels: Any) -> None:
+        given = {"DATA": graph, "FEATURES": features, "TARGET_FEATURES": target_features, "LABELS": labels}
+        for variable, value in given.items():
+            if is_path(value):
+                self.files[variable] = path_argument(value)
+            elif value is not None:
+                write = {"DATA": self._write_graph, "LABELS": self._write_labels}.get(variable, self._write_features)
+                self.files[variable] = str(write(value, variable))
+        if not is_path(features) and not is_path(target_features):
+            self._type_categories()
+        if self._tables and os.path.exists(self.files.get("DATA", "")):
+            self._name_by_roles(labels)
+
+    def _add_flags(self, *flags: str) -> None:
+        """They go before the user's, since an option takes its last value."""
+        self.flags[:0] = flags
+
+    def _add_ids(self, ids: Iterable[Any], side: str | None, of_graph: bool = False) -> None:
+        """The graph's own types win over those of the other inputs."""
+        self.names.ids.insert(0 if of_graph else len(self.names.ids), (side, by_text(ids, "ids")))
+
+    def _add_ends(self, sources: Iterable[Any], targets: Iterable[Any]) -> None:
+        self._add_ids(targets, "target", of_graph=True)
+        self._add_ids(sources, "source", of_graph=True)
+
+    def _write_table(self, table: Table, variable: str, name: str) -> Path:
+        self._tables[variable] = table
+        return table.write(self._scratch / f"{name}.csv")
+
+    def _write_graph(self, graph: Any, variable: str) -> Path:
+        if is_frame(graph):
+            self._add_flags("--edge-header", "yes")
+            return self._write_table(Table.of_pairs(graph), variable, "graph")
+        if is_a(graph, "networkx", "Graph"):
+            return self._write_networkx(graph)
+        if getattr(graph, "edge_index", None) is not None:
+            self._row_ids = list(range(graph.num_nodes))
+            return write_geometric(graph, self._scratch / "graph.npz")
+        if is_sparse(graph) or (hasattr(graph, "shape") and as_array(graph).dtype.kind in "biuf"):
+            return write_matrix(graph, self._scratch / "graph", "graph")
+        if not isinstance(graph, (list, tuple, np.ndarray)):
+            raise Error(
+                f"cannot take a {type(graph).__name__} as a graph",
+                "give a path, a pandas table, a list of pairs, a SciPy or NumPy matrix, a NetworkX graph, or a "
+                "PyTorch Geometric Data with an edge_index",
+            )
+        pairs = as_pairs(graph)
+        self._add_ends((a for a, _ in pairs), (b for _, b in pairs))
+        self._add_flags("--edge-header", "yes")
+        return write_pairs(pairs, self._scratch / "graph.csv")
+
+    def _write_networkx(self, graph: Any) -> Path:
+        self._row_ids = list(graph)
+        self._add_ids(graph, None, of_graph=True)
+        bipartite = "--bipartite" in self.flags
+        if graph.is_directed() and not bipartite and "--no-directed" not in self.flags:
+            self._add_flags("--directed")
+        # Which end of an undirected edge comes first means nothing, so a checkpoint must not lend it a meaning.
+        if self._checkpoint and not graph.is_directed() and not bipartite:
+            self._add_flags("--no-bipartite", *([] if "--directed" in self.flags else ["--no-directed"]))
+        return write_networkx(graph, self._scratch / "graph.json", "--directed" in self.flags, bipartite)
+
+    def _check_row_order(self, what: str) -> None:
+        """Rows without ids follow the graph's list of nodes. If those are numbers, the user may expect their order."""
+        ids = self._row_ids
+        if all(isinstance(plain(node), int) for node in ids) and ids != sorted(ids):
+            raise Error(
+                f"the {what} have no ids, and the graph's nodes are numbers that are not in order, so it is not clear "
+                "which row is whose",
+                "give a pandas table or series with the nodes as its index, or a dictionary by node",
+            )
+
+    def _write_features(self, features: Any, variable: str) -> Path:
+        name = variable.lower()
+        if is_series(features):
+            features = features.to_frame("feature" if features.name is None else features.name)
+        if is_frame(features):
+            return self._write_table(Table(features, with_index=True), variable, name)
+        if not isinstance(features, Mapping):
+            self._check_row_order("features")
+            return write_matrix(features, self._scratch / name, "features")
+        self._add_ids(features, _side_of(variable))
+        rows = as_numbers([plain(row) for row in features.values()], "features").reshape(len(features), -1)
+        np.savez(self._scratch / f"{name}.npz", x=rows, node_names=[text_of(node) for node in features])
+        return self._scratch / f"{name}.npz"
+
+    def _write_labels(self, labels: Any, variable: str) -> Path:
+        if is_frame(labels):
+            self._add_flags("--label-header", "yes")
+            return self._write_table(Table(labels, with_index=True), variable, "labels")
+        if is_series(labels) or isinstance(labels, Mapping):
+            return self._write_labels_by_id(labels)
+        self._check_row_order("labels")
+        if len(getattr(labels, "shape", ())) == 1:
+            labels = labels.tolist()
+        if not isinstance(labels, (list, tuple)):
+            return write_matrix(labels, self._scratch / "labels", "labels")
+        if any(_is_several(plain(label)) for label in labels):
+            raise Error("a list has one label for each node", "give several labels as a dictionary of lists by node")
+        self.names.classes = by_text((label for label in labels if not is_gap(label)), "labels")
+        np.save(self._scratch / "labels.npy", ["" if is_gap(label) else text_of(label) for label in labels])
+        return self._scratch / "labels.npy"
+
+    def _write_labels_by_id(self, labels: Any) -> Path:
+        # A series keeps its names, since the loader leaves a column of features with the labels' heading out.
+        id_heading, label_heading = (labels.index.name, labels.name) if is_series(labels) else (None, None)
+        given = [(node, plain(label)) for node, label in labels.items() if not is_gap(label)]
+        lists = [sorted(label, key=str) if _is_several(label) else [label] for _, label in given]
+        self._add_ids((node for node, _ in given), "source")
+        self.names.classes = by_text((label for several in lists for label in several), "labels")
+        self._add_flags("--label-header", "yes", "--label-id-column", "1", "--label-column", "2")
+        if any(_is_several(label) for _, label in given):
+            if any(LABEL_SEPARATOR in text for text in self.names.classes):
+                raise Error(f"a label contains '{LABEL_SEPARATOR}', which stands between a node's labels", "rename it")
+            self._add_flags("--label-separator", LABEL_SEPARATOR)
+        cells = [LABEL_SEPARATOR.join(map(text_of, several)) or "[]" for several in lists]
+        header = (heading(id_heading) or "id", heading(label_heading) or "label")
+        rows = ((text_of(node), cell) for (node, _), cell in zip(given, cells))
+        return write_rows([header, *rows], self._scratch / "labels.csv")
+
+    def _type_categories(self) -> None:
+        """In CSV, a categorical column of numbers looks like a quantity. One of ids has no repeats."""
+        for variable in ("FEATURES", "TARGET_FEATURES"):
+            table = self._tables.get(variable)
+            for name, column in zip(table.headings, table.columns) if table else ():
+                if column.dtype.name == "category" and column.cat.categories.dtype.kind in "iuf":
+                    if name not in ("label", "class") and not name.isdigit() and not column.is_unique:
+                        self._add_flags("--column-type", f"{name}=category")
+
+    def _ask_roles(self) -> dict[str, list[str]]:
+        """For each pandas table, the role that the loader gives each column. This costs one more load."""
+        arguments = [self.files["DATA"], "--real-labels", "--output", str(self._scratch / "dataset.h5")]
+        arguments += [
+            word for key, option in OPTIONS.items() if key in self.files for word in (option, self.files[key])
+        ]
+        arguments += ["--like", self._checkpoint] if self._checkpoint else []
+        accounts = ask("gae-load", *arguments, *self.flags, scratch=self._scratch)["tables"]
+        roles = {account["path"]: [column["role"] for column in account["columns"]] for account in accounts}
+        return {variable: roles.get(self.files[variable], []) for variable in self._tables}
+
+    def _name_by_roles(self, labels: Any) -> None:
+        """Collect the values of the columns that hold ids and classes."""
+        for variable, roles in self._ask_roles().items():
+            table = self._tables[variable]
+            if "source" in roles:
+                self._add_ends(table.values(roles.index("source")), table.values(roles.index("target")))
+            elif variable == "DATA":  # an adjacency matrix
+                self._add_ends(table.frame.index, table.frame.columns)
+            elif "ids" in roles:
+                self._add_ids(table.values(roles.index("ids")), _side_of(variable))
+            if variable != "DATA":
+                self._check_alignment(table, roles, variable, labels)
+            if roles.count("labels") == 1 and (variable == "LABELS" or labels is None):
+                values = table.values(roles.index("labels"))
+                self.names.classes = by_text((value for value in values if not _is_several(value)), "labels")
+
+    def _check_alignment(self, table: Table, roles: list[str], variable: str, labels: Any) -> None:
+        """Refuse where pandas would match rows in one way, and the loader in another."""
+        index = table.frame.index
+        if "ids" not in roles and "graphs" not in roles:
+            if index.tolist() != list(range(len(index))):
+                raise Error(
+                    f"neither the index of the {variable.lower()} nor any of their columns names the graph's nodes",
+                    "make the nodes their index; if the rows are simply in order, use reset_index(drop=True)",
+                )
+            self._check_row_order(variable.lower())
+        elif "ids" in roles and is_series(labels) and labels.index.name is None and labels.index.dtype.kind in "iu":
+            position = roles.index("ids")
+            if labels.index.isin(index).all() and table.columns[position].tolist() != index.tolist():
+                name = table.headings[position]
+                raise Error(
+                    f"the ids of the {variable.lower()} are in their column '{name}', but the labels share their "
+                    "index, so it is not clear whether that names nodes or rows",
+                    f"take the labels from table.set_index({name!r}); or, if their index has the nodes, give it a "
+                    "name: labels.rename_axis('id')",
+                )
