@@ -24,7 +24,7 @@ include $(call included,pipelines/variables.mk)
 include $(call included,pipelines/stages.mk)
 
 CHECKOUT_TARGETS := base cuda gpu-check setup test test-kills test-faults test-broken test-interop test-isa test-install \
-                    test-sites fuzz lint bench install dist clean
+                    test-python test-pyg test-sites fuzz lint bench install dist clean
 TARGETS := $(PIPELINE_TARGETS) $(CHECKOUT_TARGETS) all uninstall help
 .PHONY: $(TARGETS)
 
@@ -98,6 +98,12 @@ test-broken:
 
 test-interop: all
 	@"$${GAE_ROOT}test/interop/run.sh"
+
+test-python: all
+	@"$${GAE_ROOT}test/python/run.sh"
+
+test-pyg: all
+	@"$${GAE_ROOT}test/python/run.sh" pyg
 
 test-isa:
 	@"$${GAE_ROOT}test/instruction_sets.sh"

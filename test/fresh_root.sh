@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The README's first commands, and then the Debian package, each in a minimal Debian that has nothing else. Needs root.
+# The README's first commands, and then the Debian package, each in a minimal Debian that has nothing else; and then the
+# Python package beside each. Needs root.
 # GAE_TEST_SUITE (by default bookworm and then trixie, Debian 12 and 13) and GAE_TEST_MIRROR (by default debootstrap's)
 # choose the system. GAE_TEST_FILES is passed on to run.sh.
 set -euo pipefail
@@ -38,7 +39,15 @@ commands=$(grep '^make setup ' README.md)
 while IFS= read -r -u 3 command; do
     inside sources root "cd gae; export GAE_TEST_FILES='${GAE_TEST_FILES-}'; $command"
 done 3<<<"$commands"
-inside sources root 'cd gae; make dist OUT=/dist'
+
+# Python comes only now, since nothing above may need it. Debian's own libraries spare pip the network.
+add_python='apt-get install -y -qq --no-install-recommends python3-venv python3-h5py python3-pandas'
+make_venv='python3 -m venv --system-site-packages venv'
+cp test/python/first_use.py "$work/sources/"
+inside sources root "$add_python flit git >/dev/null; cd gae; make dist OUT=/dist"
+inside sources root 'cd gae; git init -q; git add .; git -c user.name=test -c user.email=test@gae.invalid commit -qm sources'
+inside sources root "$make_venv; venv/bin/pip install -q --no-build-isolation 'git+file:///root/gae#subdirectory=src/python'"
+inside sources root 'GAE_HOME=gae venv/bin/python /first_use.py'
 
 cp "$work"/sources/dist/*.deb "$work/package/gae.deb"
 inside package root 'apt-get install -y -qq --no-install-recommends /gae.deb >/dev/null; useradd -m user; ! command -v cc'
@@ -48,5 +57,8 @@ inside package user 'gae-ckpt verify runs/finetune; test -s runs/finetune/report
 inside package user '! gae retrain RUN=runs/finetune STEPS=8 RANKS=3 2>log; grep openmpi-bin log'
 inside package root 'apt-get install -y -qq --no-install-recommends openmpi-bin >/dev/null; ! command -v cc'
 inside package user 'gae retrain RUN=runs/finetune STEPS=8 RANKS=3; grep "on 3 ranks" runs/finetune/logs/train.log'
+cp "$work"/sources/{dist/*.whl,first_use.py} "$work/package/"
+inside package root "$add_python >/dev/null"
+inside package user "$make_venv; venv/bin/pip install -q /gae-*.whl; venv/bin/python /first_use.py"
 inside package root 'apt-get purge -y -qq gae >/dev/null; test ! -e /usr/lib/gae; test ! -e /usr/bin/gae'
-echo "the README's commands and the package work in a fresh root of $GAE_TEST_SUITE"
+echo "the README's commands and the packages work in a fresh root of $GAE_TEST_SUITE"

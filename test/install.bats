@@ -241,6 +241,10 @@ END
     diff -r "$DIST" again
 }
 
+@test "install: the copy has the sources of the Python package, for pip" {
+    diff -r --exclude='.*_cache' --exclude=__pycache__ "$ROOT/src/python" "$COPY/share/gae/python"
+}
+
 @test "dist: the Debian package names what it needs, and works where it is unpacked" {
     debs=("$DIST"/*.deb) deb=${debs[0]}
     [[ -f $deb ]] || skip "there is no package: it takes dpkg-dev and Debian's libraries"

@@ -8,6 +8,7 @@ layers=(base sys tensor kernels graph runtime io table tfio store dataset load m
 status=0
 
 for folder in */; do
+    [[ $folder != python/ ]] || continue # it only starts the programs
     [[ " ${layers[*]} " == *" ${folder%/} "* ]] || { echo "src/$folder is not in the list of layers" >&2 && status=1; }
 done
 

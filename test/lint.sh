@@ -9,7 +9,9 @@ shellcheck --external-sources --check-sourced --source-path=. bin/gae .ci/run pi
 shellcheck --shell=bash --exclude=SC2016,SC2034,SC2154,SC2030,SC2031 test/*.bash test/*.bats test/*/*.bats
 
 ruff=$(test/python_env.sh ruff)/ruff
-"$ruff" check --quiet --no-cache test
-"$ruff" format --quiet --no-cache --check test
+"$ruff" check --quiet --no-cache test src/python
+"$ruff" format --quiet --no-cache --check test src/python
+mypy=$(test/python_env.sh mypy)/mypy
+(cd src/python && "$mypy" --cache-dir=/dev/null --no-error-summary)
 
 test/layers.sh

@@ -17,7 +17,7 @@ arrow)
     pip=(pyarrow pandas openpyxl networkx h5py scipy)
     ;;
 ruff) conda=(ruff) pip=(ruff) ;;
-mypy) conda=() pip=(mypy numpy) ;;
+mypy) conda=() pip=(mypy numpy flit_core) ;; # which checks the Python package, and builds it
 openmpi5) conda=(openmpi=5) pip=() ;;
 mpich) conda=(mpich) pip=() ;;
 *) exit 2 ;;

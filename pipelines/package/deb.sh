@@ -46,7 +46,7 @@ Maintainer: $maintainer
 Installed-Size: $kibibytes
 Depends: ${libraries#*=}, curl, make
 Recommends: ca-certificates
-Suggests: bash-completion, hdf5-tools, openmpi-bin, slurm-client
+Suggests: bash-completion, hdf5-tools, openmpi-bin, python3-venv, slurm-client
 Section: science
 Priority: optional
 Description: graph autoencoder toolchain

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# make dist: the source tarball and, on a system that has Debian's tools, the package.
+# make dist: the source tarball and, on a system that has the tools for them, the Debian package and the Python wheel.
 GOAL=dist
 # shellcheck source=pipelines/package/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
@@ -14,7 +14,7 @@ list_sources() (
         git ls-files -z | while IFS= read -rd '' file; do [[ ! -e $file ]] || printf '%s\0' "$file"; done
     else
         find .ci .clang-* .gitignore Makefile ./*.md bin/gae configs data docs pipelines proto src test \
-            \( -name __pycache__ -o -name .ruff_cache \) -prune -o ! -type d -print0 | sed -z 's|^\./||'
+            \( -name __pycache__ -o -name .ruff_cache -o -name .mypy_cache \) -prune -o ! -type d -print0 | sed -z 's|^\./||'
     fi
 )
 
@@ -40,6 +40,11 @@ elif ! command -v dpkg-shlibdeps >/dev/null; then
     say "warning: no Debian package, since dpkg-shlibdeps is missing; it comes with dpkg-dev"
 else
     "$ROOT/pipelines/package/deb.sh" "$SCRATCH/made"
+fi
+if python3 -B -c 'import flit_core' 2>/dev/null; then
+    "$ROOT/pipelines/package/wheel.sh" "$SCRATCH/made"
+else
+    say "warning: no Python wheel, since python3 or its flit_core is missing; 'apt install flit' or 'pip install flit_core' brings it"
 fi
 
 for file in "$SCRATCH"/made/*; do

@@ -25,6 +25,7 @@ plan() {
     plan_copies lib/gae "$ROOT"/{Makefile,bin/gae} "$ROOT"/pipelines/**
     plan_copies share/gae "$ROOT"/{configs/*.json,data/catalog.json,data/example/**,data/base/*}
     plan_copies share/doc/gae "$ROOT"/{README.md,docs/*.*,docs/contributing/*}
+    for file in "$ROOT"/src/python/{pyproject.toml,gae/*.py,gae/py.typed}; do COPIES[share/gae/${file#"$ROOT"/src/}]=$file; done
     for name in configs data; do LINKS[lib/gae/$name]=share/gae/$name LINKS[share/doc/gae/$name]=share/gae/$name; done
     LINKS[share/doc/gae/pipelines]=lib/gae/pipelines
 

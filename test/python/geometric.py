@@ -1,11 +1,10 @@
 """PyTorch Geometric's own objects. `make test-pyg` runs this, since its environment takes 2 GB."""
 
+import gae
 import numpy as np
 import torch
 from support import NODES, QUICK, InScratch, pairs, pipeline, vectors
 from torch_geometric.data import Batch, Data, HeteroData
-
-import gae
 
 EDGES = torch.tensor(pairs()).T
 

@@ -5,10 +5,9 @@ import json
 import unittest
 import warnings
 
+import gae
 import numpy as np
 from support import ROOT
-
-import gae
 
 
 def digest(array):

@@ -6,12 +6,11 @@ import sys
 import uuid
 from pathlib import Path
 
+import gae
 import networkx as nx
 import numpy as np
 import pandas as pd
 from support import NODES, QUICK, InScratch, pairs, pipeline, read_embeddings, vectors
-
-import gae
 
 AWKWARD = ["007", "7", "7.0", "NA", "nan", "None", "=1+1", "'=1+1", "-x", "@a", " a", "a ", "a", "a,b", 'say "a"']
 AWKWARD += ["two\nlines", "tab\there", "#1", "%1", "\u00e9", "e\u0301", "東京", "id", "source", "Total", "<b>", "a;b|c"]
@@ -44,7 +43,9 @@ class Ids(InScratch):
         for kind, ids in KINDS.items():
             with self.subTest(kind):
                 ends = zip(["from", "to"], zip(*pairs(ids)))
-                edges = pd.DataFrame({name: pd.Series(end, dtype=object if kind == "mixed" else None) for name, end in ends})
+                edges = pd.DataFrame(
+                    {name: pd.Series(end, dtype=object if kind == "mixed" else None) for name, end in ends}
+                )
                 features = pd.DataFrame(vectors(), index=pd.Index(ids, tupleize_cols=False)).iloc[::-1]
                 run = gae.embed(model, edges, features, quiet=True)
                 self.assert_rows_are_aligned(run, ids)
@@ -87,7 +88,12 @@ class Ids(InScratch):
             self.assert_same_values(run.embeddings.index, map(kind, ids))
 
     def test_ids_that_text_cannot_keep_apart_are_refused(self):
-        for odd, message in ("1", "both written as 1"), ("", "cannot be one"), ("a\rb", "cannot be one"), (len, "stored"):
+        for odd, message in (
+            ("1", "both written as 1"),
+            ("", "cannot be one"),
+            ("a\rb", "cannot be one"),
+            (len, "stored"),
+        ):
             with self.subTest(odd), self.assertRaisesRegex(gae.Error, message):
                 gae.pretrain(nx.Graph([*pairs(), (0, odd)]))
 

@@ -4,13 +4,12 @@ import json
 import types
 from pathlib import Path
 
+import gae
 import networkx as nx
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from support import NODES, QUICK, ROOT, InScratch, pairs, pipeline, vectors
-
-import gae
 
 NAMES = [f"n{i}" for i in range(NODES)]
 
@@ -34,7 +33,7 @@ class Inputs(InScratch):
             {
                 "income": np.where(np.arange(count) % 7, np.arange(count) ** 2 * 100.0, np.nan),
                 "visits": pd.array([i % 9 if i % 5 else None for i in range(count)], dtype="Int64"),
-                "country": pd.Categorical([["DE", "US", " a,\"b\"", None][i % 4] for i in range(count)]),
+                "country": pd.Categorical([["DE", "US", ' a,"b"', None][i % 4] for i in range(count)]),
                 "zone": pd.Categorical([[10, 20, 35][i % 3] for i in range(count)]),
                 "since": [pd.Timestamp("2020-01-01") + pd.Timedelta(days=i * i) if i else pd.NaT for i in range(count)],
                 "member": np.arange(count) % 3 == 0,
@@ -124,7 +123,9 @@ class Inputs(InScratch):
                 graph.nodes[name].update(size=i / 8, group=["even", "odd"][i % 2])
             nx.write_graphml(graph, "graph.graphml")
             run = gae.pretrain(graph, weighted=True, **QUICK)
-            self.assert_same_run(run, pipeline("pretrain", "DATA=graph.graphml", f"LOAD_FLAGS={flags}", run=kind.__name__))
+            self.assert_same_run(
+                run, pipeline("pretrain", "DATA=graph.graphml", f"LOAD_FLAGS={flags}", run=kind.__name__)
+            )
             self.assertEqual(list(run.embeddings.index), list(graph))
 
     def test_networkx_with_two_sides(self):
@@ -165,7 +166,10 @@ class Inputs(InScratch):
             (({1: 2},), "cannot take a dict as a graph"),
             (([(1, 2, 3)],), "is no pair of ids"),
             ((pairs(), [["a"]]), "no array of numbers"),
-            ((pd.DataFrame({"a": [1, 2, None], "b": [2, 3, 1]}),), "'graph.csv' line 4, column 1: the node id is empty"),
+            (
+                (pd.DataFrame({"a": [1, 2, None], "b": [2, 3, 1]}),),
+                "'graph.csv' line 4, column 1: the node id is empty",
+            ),
         ]:
             with self.subTest(message), self.assertRaisesRegex(gae.Error, message):
                 gae.pretrain(*arguments)

@@ -12,11 +12,10 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+import gae
 import numpy as np
 import pandas as pd
 from support import NODES, QUICK, ROOT, InScratch, command, pairs, pipeline, read_rows, vectors
-
-import gae
 
 EXAMPLE = ROOT / "data/example"
 
@@ -67,7 +66,7 @@ class Runs(InScratch):
     def test_questions_equal_those_to_gae_eval(self):
         labels = example("labels", index_col="id").iloc[::2]
         run = gae.pretrain(example("edges"), example("features"), labels, **QUICK)
-        asked = example("edges").iloc[::-20].assign(target="ginger")
+        asked = example("edges").iloc[::-20].assign(target="basil")
         asked.to_csv("pairs.csv", index=False)
         Path("nodes.txt").write_text("pear\napple\n")
         outputs = "--top-links top.csv --node-links each.csv --similar similar.csv --nodes nodes.txt --top-k 4"

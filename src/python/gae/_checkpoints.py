@@ -46,7 +46,7 @@ def _read_numbers(prefix: str, others: list[str]) -> dict[str, NDArray[Any]]:
 def _read_strings(prefix: str, names: list[str]) -> dict[str, NDArray[Any]]:
     """These go through JSON, because an .npz would lose a NUL at the end of a string."""
     as_bytes = np.frompyfunc(lambda text: text.encode() if isinstance(text, str) else bytes.fromhex(text["hex"]), 1, 1)
-    shown = ask("gae-ckpt", "show", prefix, *(f"--only={name}" for name in names))
+    shown = ask("gae-ckpt", "show", prefix, *(f"--only={name}" for name in names))["tensors"]
     return {
         name: as_bytes(np.array(tensor["values"], dtype=object).ravel()).reshape(tensor["shape"])
         for name, tensor in shown.items()

@@ -141,6 +141,13 @@ def _start(
     elif graph is None and home:
         graph = home / "dataset.h5"
 
+    if target == "classify" and labels is None and getattr(graph, "train_mask", None) is not None:
+        warnings.warn(
+            "train_mask is not used, so the classifier learns from every label in y. To hide the others, give "
+            "labels=torch.where(data.train_mask, data.y, -1)",
+            stacklevel=3,
+        )
+
     # A job on another host cannot see this one's temporary folder.
     with tempfile.TemporaryDirectory(prefix=".gae-python-", dir="." if "LAUNCH" in variables else None) as temporary:
         scratch = Path(temporary).absolute()

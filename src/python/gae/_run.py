@@ -137,7 +137,7 @@ class Run:
         if len(columns["score"]) != len(pairs):
             raise Error(f"{len(pairs)} pairs gave {len(columns['score'])} scores", "remove rows that are no pairs")
         if is_frame(pairs):
-            return as_table(_with_unknown_ids(columns, pairs)).set_axis(pairs.index)
+            return as_table(_with_unknown_ids(columns, pairs, self._dataset)).set_axis(pairs.index)
         return as_table(columns | {side: [plain(pair[end]) for pair in pairs] for end, side in enumerate(SIDES)})
 
     def top_links(self, k: int | None = None, nodes: Any = None, per_node: bool = False, flags: str = "") -> Any:
@@ -226,13 +226,15 @@ class Run:
             )
 
 
-def _with_unknown_ids(columns: Columns, pairs: Any) -> Columns:
+def _with_unknown_ids(columns: Columns, pairs: Any, dataset: Dataset) -> Columns:
     """A pair without a score has an id that the run does not know. Its value is taken from the user's table."""
     rows = np.flatnonzero(np.isnan(columns["score"]))
     for row, cells in zip(rows, pairs.iloc[rows].itertuples(index=False)):
         given = {text_of(cell): cell for cell in cells}
         for side in SIDES:
-            columns[side][row] = given.get(columns[side][row], columns[side][row])
+            text = text_of(columns[side][row])
+            if text not in dataset.values[side]:
+                columns[side][row] = given.get(text, columns[side][row])
     return columns
 
 

@@ -15,7 +15,7 @@ from ._names import plain, text_of
 
 def is_a(value: object, module: str, kind: str) -> bool:
     """Whether `value` has a type of an optional package. If that was never imported, it cannot."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], kind))
+    return isinstance(value, getattr(sys.modules.get(module), kind, ()))
 
 
 def is_frame(value: object) -> bool:
@@ -27,11 +27,11 @@ def is_series(value: object) -> bool:
 
 
 def is_sparse(value: object) -> bool:
-    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
+    return is_a(value, "scipy.sparse", "sparray") or is_a(value, "scipy.sparse", "spmatrix")
 
 
 def is_gap(value: Any) -> bool:
-    if "pandas" in sys.modules:
+    if sys.modules.get("pandas"):
         return sys.modules["pandas"].isna(value) is True
     return value is None or (isinstance(value, (float, np.floating)) and value != value)
 
