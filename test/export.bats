@@ -12,10 +12,58 @@ load helpers
     gae-eval --checkpoint 'my model' --data run/dataset.h5 --embeddings again.npy
     cmp again.npy expected.npy
     gae-run 'my model' --json >about.json
-    holds about.json '(.signatures | keys) == ["score_links", "score_pairs", "serving_default"] and .train_ops == []
+    holds about.json '(.signatures | keys) == ["embed", "score", "score_links", "score_pairs", "serving_default"] and .train_ops == []
         and (.ops | keys | any(test("Apply|Random")) | not) and (.variables | to_entries | length > 0 and all(.value.trainable != (.key | startswith("pair_model"))))'
     gae finetune CKPT='my model' DATA=g STEPS=2 RUN=tuned
     holds tuned/restored/restore.json '.restored | length > 0'
+}
+
+@test "an export says what it takes and how many hops, and gae-run feeds it plain edges and columns" {
+    printf '%s\n' source,target 0,1 1,2 2,0 2,3 3,4 4,5 5,3 1,0 4,4 >edges.csv
+    printf '%s\n' 'id,Size (cm),age' 0,1500,3 1,,4 2,1700,5 3,90,1 4,70,2 5,80,1 >nodes.csv
+    gae-load edges.csv --features nodes.csv --val 0 --test 0 --output d.h5
+    gae-build --config "$ROOT/configs/default.json" --set hops=2 --set pair_steps=2 --data d.h5 --output m.meta
+    gae-train --meta m.meta --data d.h5 --dir run --steps 2
+    exits 0 gae-export run models/1
+    says "'embed' takes has_row, column_size__cm_, column_age, edges" "within 3 hops" "the autoencoder's scores alone"
+    gae-export run models/2 --json >about.json
+    holds about.json '.hops == {embeddings: 3} and .columns.column_size__cm_ == "Size (cm)"
+        and .signatures.score.outputs == ["autoencoder_scores"] and .directory == "models/2"'
+    local request=(models/1 --signature embed --feed 'has_row=[true, true, true, true, true, true]'
+        --feed 'column_size__cm_=[1500, "nan", 1700, 90, 70, 80]' --feed column_age=@nodes.csv:age)
+    gae-eval --checkpoint run --data d.h5 --embeddings expected.npy
+    gae-run "${request[@]}" --feed edges=@edges.csv --output served.npy
+    npy_close served.npy expected.npy
+    refuses "must be row numbers of the nodes" gae-run "${request[@]}" --feed 'edges=[[0, 6]]'
+}
+
+@test "an export says when text, or a classifier on base, cannot be served from plain inputs" {
+    local example=$ROOT/data/example
+    awk -F, 'NR == 1 { print "id,sweet,description" } NR > 1 { print $1 "," $2 ",a food called " $1 }' \
+        "$example/features.csv" >text.csv
+    exported() {
+        gae-load "$example/edges.csv" --features text.csv --labels "$example/labels.csv" --output d.h5 "${@:2}"
+        gae-build --config "$GAE_CONFIG" --data d.h5 --output m.meta
+        gae-train --meta m.meta --data d.h5 --dir "$1" --steps 1
+        exits 0 gae-export "$1" "$1.saved" --json
+    }
+    exported hashed && says "hashing text cannot be put inside" column_description_hashed
+    exported scaled --standardize && says "no signature takes plain edges and columns"
+    gae-run scaled.saved --json >about.json
+    holds about.json '.signatures | keys == ["score_pairs", "serving_default"]'
+    gae-classify --checkpoint base --data d.h5 --inputs embeddings --folds 2 --save on_base
+    refuses "without embeddings" gae-export on_base never
+}
+
+@test "the export of a classifier predicts as its checkpoint does" {
+    graph g
+    gae-load g --output d.h5
+    gae-build --config "$GAE_CONFIG" --data d.h5 --output m.meta
+    gae-train --meta m.meta --data d.h5 --dir run --steps 2
+    gae-classify --checkpoint run --data d.h5 --folds 2 --save classifier --predictions expected.csv
+    exits 0 gae-export classifier saved && says "'predict' takes" "for one node's prediction"
+    gae-predict --checkpoint saved --data d.h5 --predictions again.csv
+    cmp again.csv expected.csv
 }
 
 @test "a model that TensorFlow trained is exported for any graph" {

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../src"
 
 layers=(base sys tensor kernels graph runtime io table tfio store dataset load ml model report train eval classify
-    imported run_folder cmd)
+    export imported run_folder cmd)
 status=0
 
 for folder in */; do

@@ -42,8 +42,10 @@ shop() {
           print $1 "," $2 "," (NR % 9 ? $3 * 100 : "gap") "," NR % 2 "," tags "all,a fine " $1 " for " $2 ",\"[1, " NR "]\"," NR }' \
         "$ROOT/data/example/shop/products.csv" >products.csv
     awk -F, '{ print $1 "," (NR == 1 ? "kind" : $2 (NR % 4 ? "" : ";gift")) }' products.csv >kinds.csv
+    awk -F, 'NR == 1 { print "customer,visits" } NR > 1 && !seen[$1]++ { print $1 "," NR % 5 }' purchases.csv >customers.csv
     gae-load purchases.csv --bipartite --time-column date --source-column customer --target-column product --weight-column items \
-        --repeats sum --target-features products.csv --feature-id-column product --column-type about=text --column-type tags=tags \
+        --repeats sum --features customers.csv --target-features products.csv --feature-id-column 1 \
+        --column-type about=text --column-type tags=tags \
         --skip-feature-column code --missing-value gap --labels kinds.csv --label-id-column product --label-column kind \
         --label-side target --label-separator ';' --real-labels --output shop.h5
     gae-build --config "$ROOT/configs/default.json" --data shop.h5 --set pair_steps=1 --output shop.meta

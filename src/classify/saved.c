@@ -14,9 +14,6 @@
 #include "tfio/json_collection.h"
 #include "tfio/wire.h"
 
-/* If the mix of classes explains this much of how a graph differs, centring would remove what is to be predicted. */
-#define MOSTLY_CLASS_MIX 0.8F
-
 static int corrupt(const struct saved_classifier *c, const char *cause, struct error *err) {
     return error_set(err, DAMAGE_HINT, "'%s' is corrupt: %s", c->embedder.model.meta.origin, cause);
 }
@@ -40,7 +37,7 @@ static int read_heads(struct saved_classifier *c, const json_t *heads, size_t ra
     return c->heads[HEAD_CHOSEN].exists ? 0 : corrupt(c, "it lists no classifier", err);
 }
 
-static int read_record(struct saved_classifier *c, struct error *err) {
+int saved_classifier_read(struct saved_classifier *c, struct error *err) {
     const struct meta_graph *meta = &c->embedder.model.meta;
     struct targets *t = &c->targets;
     const char *task;
@@ -66,22 +63,37 @@ static int read_record(struct saved_classifier *c, struct error *err) {
     t->outputs = t->task == TASK_REGRESSION ? 1 : t->classes.count;
     if (!t->outputs || t->outputs > MOST_CLASSES)
         return corrupt(c, "its list of classes is missing or too long", err);
+    if (!meta_graph_nodes(meta, CLASSIFIER_VARIABLES_COLLECTION))
+        return corrupt(c, "it does not list its classifier's variables", err);
     return read_heads(c, heads, (size_t)rare, err);
+}
+
+size_t saved_classifier_variable_count(const struct saved_classifier *c) {
+    return meta_graph_nodes(&c->embedder.model.meta, CLASSIFIER_VARIABLES_COLLECTION)->n_value;
+}
+
+int saved_classifier_variable(const struct saved_classifier *c, size_t number, struct model_variable *variable,
+                              struct error *err) {
+    const struct graph *graph = &c->embedder.model.graph;
+    const char *name = meta_graph_nodes(&c->embedder.model.meta, CLASSIFIER_VARIABLES_COLLECTION)->value[number];
+    struct port port;
+    if (graph_find_port(graph, name, &port, err) < 0 || graph->nodes[port.node].op != &op_variable)
+        return corrupt(c, "it lists a variable that its graph lacks", err);
+    *variable = (struct model_variable){.key = saver_key(graph, port.node),
+                                        .kind = VARIABLE_CLASSIFIER,
+                                        .node = port.node,
+                                        .dtype = DTYPE_FLOAT32,
+                                        .shape = graph_port_shape(graph, port)};
+    return 0;
 }
 
 static int load_variables(struct saved_classifier *c, struct error *err) {
     struct embedder *e = &c->embedder;
-    const struct graph *graph = &e->model.graph;
-    const Tf__NodeList *listed = meta_graph_nodes(&e->model.meta, CLASSIFIER_VARIABLES_COLLECTION);
-    if (!listed)
-        return corrupt(c, "it does not list its classifier's variables", err);
-    for (size_t i = 0; i < listed->n_value; i++) {
-        struct port port;
-        if (graph_find_port(graph, listed->value[i], &port, err) < 0 || graph->nodes[port.node].op != &op_variable)
-            return corrupt(c, "it lists a variable that its graph lacks", err);
-        struct model_variable variable = {
-            .key = saver_key(graph, port.node), .dtype = DTYPE_FLOAT32, .shape = graph_port_shape(graph, port)};
-        if (model_read_variable(&e->model, &variable, &e->source.checkpoint, &e->session.variables[port.node], err) < 0)
+    for (size_t i = 0; i < saved_classifier_variable_count(c); i++) {
+        struct model_variable variable = {0};
+        if (saved_classifier_variable(c, i, &variable, err) < 0 ||
+            model_read_variable(&e->model, &variable, &e->source.checkpoint, &e->session.variables[variable.node],
+                                err) < 0)
             return -1;
     }
     return 0;
@@ -103,7 +115,7 @@ static int open_holder(struct embedder *e, const char *checkpoint, const struct 
 int saved_classifier_open(struct saved_classifier *c, const char *checkpoint, const struct device_options *device,
                           struct error *err) {
     *c = (struct saved_classifier){0};
-    if (open_holder(&c->embedder, checkpoint, device, err) < 0 || read_record(c, err) < 0)
+    if (open_holder(&c->embedder, checkpoint, device, err) < 0 || saved_classifier_read(c, err) < 0)
         return -1;
     return load_variables(c, err);
 }

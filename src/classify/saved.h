@@ -5,6 +5,9 @@
 #include "classify/head.h"
 #include "eval/embedder.h"
 
+/* If the mix of classes explains this much of how a graph differs, centring would remove what is to be predicted. */
+#define MOSTLY_CLASS_MIX 0.8F
+
 /* Must not move. A zeroed value is safe to release. */
 struct saved_classifier {
     struct embedder embedder;
@@ -26,6 +29,11 @@ struct saved_classifier {
 /* Release the classifier after a failure too. */
 int saved_classifier_open(struct saved_classifier *classifier, const char *checkpoint,
                           const struct device_options *device, struct error *err);
+/* Only read what it is, from a model that the caller has opened in its embedder. It cannot be run then. */
+int saved_classifier_read(struct saved_classifier *classifier, struct error *err);
+size_t saved_classifier_variable_count(const struct saved_classifier *classifier);
+int saved_classifier_variable(const struct saved_classifier *classifier, size_t number, struct model_variable *variable,
+                              struct error *err);
 /* For all heads but the majority. */
 int saved_classifier_set_threshold(struct saved_classifier *classifier, double threshold, struct error *err);
 /* Find whether `dataset` is the graph that it was fitted on. If not, and unless `as_fitted`, the run may

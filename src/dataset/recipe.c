@@ -21,6 +21,10 @@ const char *recipe_type(const json_t *step) {
     return json_string_value(json_object_get(step, "type"));
 }
 
+size_t recipe_table(const json_t *step) {
+    return (size_t)MAX(json_integer_value(json_object_get(step, "table")), 1);
+}
+
 int recipe_list_headings(const json_t *recipe, struct names *headings, struct error *err) {
     for (size_t i = 0; i < recipe_step_count(recipe); i++) {
         if (names_add(headings, recipe_heading(recipe_step(recipe, i)), err) < 0)
@@ -40,11 +44,12 @@ static bool has_only_strings(const json_t *list) {
 }
 
 static bool step_is_sound(const json_t *step) {
-    enum { WIDEST_VECTOR = 1 << 24 };
+    enum { WIDEST_VECTOR = 1 << 24, MOST_TABLES = 1024 };
     const json_t *spread = json_object_get(step, "spread");
     json_int_t width = json_integer_value(json_object_get(step, "width"));
     return recipe_heading(step) && recipe_type(step) && has_only_strings(json_object_get(step, "values")) &&
            (!spread || json_number_value(spread) > 0) && width >= 0 && width <= WIDEST_VECTOR &&
+           recipe_table(step) <= MOST_TABLES &&
            (!text_equal(recipe_type(step), "text") || json_array_size(json_object_get(step, "idf")));
 }
 

@@ -10,6 +10,8 @@ json_t *recipe_step(const json_t *recipe, size_t number);
 const char *recipe_heading(const json_t *step);
 /* As --column-type names it, or "skip". */
 const char *recipe_type(const json_t *step);
+/* Which of the files of features had the column, counted from 1. */
+size_t recipe_table(const json_t *step);
 /* Each step's, in order. */
 int recipe_list_headings(const json_t *recipe, struct names *headings, struct error *err);
 /* Whether one from a file has the shape that the functions above and the loader rely on. NULL is sound. */

@@ -13,7 +13,8 @@ enum variable_kind {
     VARIABLE_OPTIMIZER,
     VARIABLE_STEP,
     VARIABLE_PAIR,
-    VARIABLE_COMPANION
+    VARIABLE_COMPANION,
+    VARIABLE_CLASSIFIER /* only classify/saved.h lists these */
 };
 
 struct model_variable {

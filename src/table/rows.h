@@ -90,6 +90,8 @@ bool rows_number(const struct rows *rows, const char *cell, double *value);
 bool rows_is_number(const struct rows *rows, const char *cell);
 /* The same for a finite float. */
 bool rows_float(const struct rows *rows, const char *cell, float *value);
+/* The words that mark a gap unless the user names others, up to a NULL. */
+extern const char *const USUAL_GAP_WORDS[];
 /* Whether it is empty, or marks a gap as "NA" does. */
 bool rows_is_missing(const struct rows *rows, const char *cell);
 /* The current row's cell as a finite float, or an error with its place. `what` is "feature", say. */

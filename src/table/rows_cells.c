@@ -52,9 +52,10 @@ int rows_choose_column(const struct rows *rows, const char *choice, const char *
 }
 
 /* Letter case counts, since "Na" is sodium. */
+const char *const USUAL_GAP_WORDS[] = {"NA",  "N/A",  "n/a",  "na",   "NaN",  "nan", "NAN", "NaT", "#N/A", "<NA>",
+                                       "\\N", "NULL", "null", "Null", "None", "?",   "-",   ".",   NULL};
+
 bool rows_is_missing(const struct rows *rows, const char *cell) {
-    static const char *const USUAL[] = {"NA",   "N/A", "n/a",  "na",   "NaN",  "nan",  "NAN", "NaT", "#N/A",
-                                        "<NA>", "\\N", "NULL", "null", "Null", "None", "?",   "-",   "."};
     static const bool STARTS_ONE[UCHAR_MAX + 1] = {
         ['N'] = 1, ['n'] = 1, ['#'] = 1, ['<'] = 1, ['\\'] = 1, ['?'] = 1, ['-'] = 1, ['.'] = 1};
     if (!*cell)
@@ -67,8 +68,8 @@ bool rows_is_missing(const struct rows *rows, const char *cell) {
     }
     if (!STARTS_ONE[(unsigned char)*cell] || isdigit((unsigned char)cell[1]))
         return false;
-    for (size_t i = 0; i < COUNT_OF(USUAL); i++)
-        if (text_equal(cell, USUAL[i]))
+    for (const char *const *word = USUAL_GAP_WORDS; *word; word++)
+        if (text_equal(cell, *word))
             return true;
     return false;
 }

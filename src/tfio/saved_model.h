@@ -44,6 +44,8 @@ const struct signature *serving_find(const struct serving *serving, const char *
 /* Whether that node is an input of some signature, but not of `chosen`. TensorFlow 2 gives each signature a copy of the
  * model, with placeholders of its own. False if `chosen` is NULL. */
 bool serving_is_other_input(const struct serving *serving, const struct signature *chosen, const char *node);
+/* Name the node that a loader runs after restoring. */
+int serving_set_init_op(struct meta_graph *meta, const char *node, struct error *err);
 /* `graph` is what `meta` was exported from; the tensors are nodes' first outputs. */
 int serving_add_signature(struct meta_graph *meta, const struct graph *graph, const struct signature *signature,
                           struct error *err);

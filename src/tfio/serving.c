@@ -7,6 +7,7 @@
 #include "tfio/wire.h"
 
 #define INIT_SIGNATURE "__saved_model_init_op"
+#define INIT_COLLECTION "saved_model_main_op"
 
 static void *unpack(struct meta_graph *meta, const ProtobufCMessageDescriptor *descriptor, ProtobufCBinaryData bytes,
                     const char *what, struct error *err) {
@@ -92,7 +93,7 @@ static int read_assets(struct meta_graph *meta, struct serving *serving, struct 
 }
 
 int serving_read(struct meta_graph *meta, struct serving *serving, struct error *err) {
-    static const char *const INIT_COLLECTIONS[] = {"saved_model_main_op", "legacy_init_op"};
+    static const char *const INIT_COLLECTIONS[] = {INIT_COLLECTION, "legacy_init_op"};
     *serving = (struct serving){0};
     if (read_signatures(meta, serving, err) < 0 || read_assets(meta, serving, err) < 0)
         return -1;
@@ -101,6 +102,10 @@ int serving_read(struct meta_graph *meta, struct serving *serving, struct error 
         serving->init_op = listed && listed->n_value ? listed->value[0] : NULL;
     }
     return 0;
+}
+
+int serving_set_init_op(struct meta_graph *meta, const char *node, struct error *err) {
+    return meta_graph_set_nodes(meta, INIT_COLLECTION, &(struct names){.items = &node, .count = 1}, err);
 }
 
 static Tf__NamedTensorInfo *describe_tensor(struct message_maker *maker, const struct graph *graph,

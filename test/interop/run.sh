@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 export PATH=$PWD/../../bin:$PATH TF_CPP_MIN_LOG_LEVEL=3 CUDA_VISIBLE_DEVICES='' PYTHONDONTWRITEBYTECODE=1
 
 # Graph mode, once a module has turned it on, holds for the whole process.
-eager=(test_objects test_functions) others=()
+eager=(test_objects test_functions test_serving) others=()
 for file in test_*.py; do [[ " ${eager[*]} test_containers " == *" ${file%.py} "* ]] || others+=("${file%.py}"); done
 
 tf2=$(../python_env.sh tf2)

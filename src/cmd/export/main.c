@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 #include "cmd/shared_options.h"
+#include "export/export.h"
 #include "imported/freeze.h"
-#include "model/export/export.h"
 
 struct settings {
     struct export_request request;
@@ -37,12 +37,15 @@ static const struct cli_option OPTIONS[] = {
 static const struct cli CLI = {
     .program = "gae-export",
     .usage = "CKPT DIR|FILE.pb [OPTION]...",
-    .summary =
-        "Write a GAE as a SavedModel for inference, or freeze any graph.\n\n"
-        "Its signature serving_default embeds the nodes of a graph, and score_pairs gives the probability of an edge\n"
-        "for pairs of them. TensorFlow and gae-run can both load it.\n\n"
-        "With --frozen, CKPT is any model that gae-run takes, and the result is one file.",
+    .summary = "Write a GAE as a SavedModel for inference, or freeze any graph.\n\n"
+               "Its signatures embed, score and, with a classifier, predict take plain edges and feature columns, and "
+               "prepare\n"
+               "them as gae-load does. serving_default and score_pairs take the prepared matrices. The program says "
+               "what each\n"
+               "takes, and how many hops of the graph one node needs.\n\n"
+               "With --frozen, CKPT is any model that gae-run takes, and the result is one file.",
     .examples = "  gae-export runs/pretrain exported\n"
+                "  gae-export runs/classify models/classes/1\n"
                 "  gae-run exported --data runs/pretrain/dataset.h5 --signature score_pairs --feed 'pairs=[[0, 1]]'\n"
                 "  gae-export model.ckpt frozen.pb --frozen --output-node y",
     .options = OPTIONS,
@@ -74,6 +77,17 @@ static int freeze(struct settings *s, struct error *err) {
     return rc;
 }
 
+static int export(const struct settings *s, struct error *err) {
+    json_t *summary;
+    if (export_saved_model(&s->request, &summary, err) < 0)
+        return -1;
+    if (s->json)
+        return json_print(json_put(summary, "directory", json_from_bytes(s->request.directory)), err);
+    json_decref(summary);
+    puts(s->request.directory);
+    return 0;
+}
+
 static int check_usage(const struct settings *s, struct error *err) {
     const struct freeze_request *freezing = &s->freezing;
     if (!s->frozen && (freezing->outputs.count || freezing->import.signature || freezing->import.checkpoint))
@@ -94,10 +108,5 @@ int main(int argc, char **argv) {
         return cli_usage_error(&CLI, &err);
     if (s.frozen)
         return cli_finish(&CLI, freeze(&s, &err), &err);
-    int rc = export_saved_model(&s.request, &err);
-    if (rc == 0 && s.json)
-        rc = json_print(json_pack("{s:o}", "directory", json_from_bytes(s.request.directory)), &err);
-    else if (rc == 0)
-        puts(s.request.directory);
-    return cli_finish(&CLI, rc, &err);
+    return cli_finish(&CLI, export(&s, &err), &err);
 }

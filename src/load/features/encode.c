@@ -13,8 +13,6 @@
 #include "sys/workers.h"
 #include "table/id_index.h"
 
-/* Beyond this many spreads from the centre, a scaled number grows only as the logarithm. */
-#define TAIL_START 2.0
 enum { NONE = -1, LOOK_AHEAD = 32 };
 
 struct encoder {
@@ -146,6 +144,15 @@ static void release_encoder(struct encoder *e) {
     word_counts_release(&e->words);
 }
 
+int features_add_columns_of_step(struct loose_matrix *features, const json_t *step, struct error *err) {
+    struct output out = {.features = features, .err = err};
+    struct encoder encoder;
+    int rc = open_encoder(&encoder, &(struct planned_column){.step = (json_t *)step}, &out);
+    release_encoder(&encoder);
+    buffer_release(&out.name);
+    return rc;
+}
+
 static int grow_block(struct output *out) {
     struct csr *block = &out->features->block;
     size_t capacity = out->capacity;
@@ -169,8 +176,8 @@ static inline int put_number(const struct encoder *e, double value, struct outpu
     if (e->spread == 0)
         return put(out, e->first, value);
     value = (value - e->centre) / e->spread;
-    if (fabs(value) > TAIL_START)
-        value = copysign(TAIL_START + log1p(fabs(value) - TAIL_START), value);
+    if (fabs(value) > SCALED_TAIL_START)
+        value = copysign(SCALED_TAIL_START + log1p(fabs(value) - SCALED_TAIL_START), value);
     return put(out, e->first, value);
 }
 

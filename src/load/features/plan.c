@@ -33,6 +33,7 @@ struct entry {
 struct planner {
     struct feature_plan *plan;
     const struct load_request *request;
+    const struct node_table *tables;
     struct entry *entries; /* the columns of all tables */
     struct names headings; /* of those */
     json_t *steps;
@@ -252,6 +253,9 @@ static int add_entry(struct planner *p, struct entry *entry, json_t *step) {
         remark_warning("'%s': the column '%s' has only gaps", entry->table->path, column->heading);
     if (column->type == COLUMN_DATE_DAY_FIRST || column->type == COLUMN_DATE_MONTH_FIRST)
         step = json_put(step, "type", json_string(column_type_name(column->type)));
+    json_object_del(step, "table");
+    if (entry->table != p->tables)
+        step = json_put(step, "table", json_integer(entry->table - p->tables + 1));
     if (column->gaps)
         step = json_put(step, "gaps", json_true());
     if (add_step(p, step, entry->table, column) < 0 ||
@@ -382,7 +386,7 @@ int feature_plan_make(struct feature_plan *plan, const struct load_request *requ
     for (size_t i = 0; i < request->missing_values.count; i++)
         missing = json_append(missing, json_from_bytes(request->missing_values.items[i].value));
     *plan = (struct feature_plan){.recipe = json_pack("{s:o, s:[]}", "missing", missing, "columns")};
-    struct planner p = {plan, request, .steps = json_object_get(plan->recipe, "columns"), .err = err};
+    struct planner p = {plan, request, tables, .steps = json_object_get(plan->recipe, "columns"), .err = err};
     int rc = plan->recipe ? make_steps(&p, tables, table_count) : error_out_of_memory(err);
     free(p.entries);
     names_release(&p.headings);

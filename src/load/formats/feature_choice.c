@@ -61,7 +61,8 @@ bool feature_choice_has_names(const struct load_request *request, const struct r
 static int apply_option(struct choice *c, const struct option_value *option, const char *columns, struct wish wish) {
     size_t first, last;
     if (!parse_range(columns, &first, &last) || first < 1 || first > last || last > c->rows->columns) {
-        if (c->request->more_features.count && rows_choice_is_name(columns) && !is_heading(c->rows, columns))
+        bool may_be_elsewhere = c->request->more_features.count || c->request->target_features.count;
+        if (may_be_elsewhere && rows_choice_is_name(columns) && !is_heading(c->rows, columns))
             return 0;
         int column = rows_choose_column(c->rows, columns, option->option, c->err);
         if (column < 0)

@@ -1,6 +1,6 @@
 /* What gae-export does: a SavedModel of a GAE's forward pass, without its loss, gradients or optimizer. */
-#ifndef GAE_MODEL_EXPORT_EXPORT_H
-#define GAE_MODEL_EXPORT_EXPORT_H
+#ifndef GAE_EXPORT_EXPORT_H
+#define GAE_EXPORT_EXPORT_H
 
 #include "model/checkpoint_model.h"
 
@@ -11,6 +11,7 @@ struct export_request {
     bool force;
 };
 
-int export_saved_model(const struct export_request *request, struct error *err);
+/* On success `*summary` lists the signatures, the columns that they take, and the hops that one node needs. */
+int export_saved_model(const struct export_request *request, json_t **summary, struct error *err);
 
 #endif
