@@ -119,6 +119,8 @@ static void explain_inputs(const struct offer *offer) {
     if (description->preprocessing.matrix_features && (split->val > 0 || split->test > 0 || split_has_own(split)))
         notice_warning("the features are whole rows of the matrix, while make embed hides the held-out cells; the two "
                        "agree with LOAD_FLAGS='--val 0 --test 0'");
+    if (description->preprocessing.normalize_rows && description->features.kind == FEATURES_NAMED)
+        notice("rows are normalised over the model's columns; gae-load would count any others of a table too");
     if (feature_space_learnt_nodes(&description->features))
         notice("a known id is always taken for the same node, as with --same-nodes; the output 'known' says which are");
     if (description->is_rebuilt)

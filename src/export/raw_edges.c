@@ -60,14 +60,15 @@ static struct port ranks_of(struct builder *b, struct port x) {
     return term_count_below(b, term_sorted(b, x), x);
 }
 
-/* Of equal weights, the one whose ends' ids have the lower hash is the stronger. */
+/* Of equal weights, the one whose ends' ids have the lower hash is the stronger. An arc and its reverse have the same,
+ * so a last bit says which way it leads. */
 static struct port rank_by_strength(struct raw_request *r, struct edge_ports edges) {
     struct builder *b = r->b;
-    struct port ids = raw_hash_ids(r);
-    struct port hashes =
-        raw_hash_mix_low(b, formula_add(b, formula_rows(b, ids, edges.a), formula_rows(b, ids, edges.b)));
-    struct port by_weight = formula_multiply(b, ranks_of(b, edges.weights), build_int64(b, (int64_t)1 << 32));
-    return ranks_of(b, formula_subtract(b, by_weight, hashes));
+    struct port ids = raw_hash_ids(r), of_a = formula_rows(b, ids, edges.a), of_b = formula_rows(b, ids, edges.b);
+    struct port ties = formula_multiply(b, raw_hash_mix_low(b, formula_add(b, of_a, of_b)), build_int64(b, 2));
+    ties = formula_add(b, ties, formula_cast(b, APPLY(b, "Greater", of_a, of_b), DTYPE_INT64));
+    struct port by_weight = formula_multiply(b, ranks_of(b, edges.weights), build_int64(b, (int64_t)1 << 33));
+    return ranks_of(b, formula_subtract(b, by_weight, ties));
 }
 
 /* An edge stays if it is among the `k` strongest of either end. Sorting keys made of a node and an edge's rank puts

@@ -162,6 +162,10 @@ static struct port zero_unless(struct builder *b, struct port truths, struct por
 /* A row of only NaN is a gap. */
 static void read_vectors(struct table_reader *t, const struct source_column *column) {
     struct builder *b = t->b;
+    if (!column->width) { /* it had nothing but gaps */
+        add_gap_flag(t, column, t->has_row[column->table]);
+        return;
+    }
     const char *alias = request_column_alias(t->r, column->heading, column->type == COLUMN_TEXT ? HASHED_SUFFIX : "");
     struct port x = request_node_input(t->r, alias, DTYPE_FLOAT32, column->width);
     struct port is_gap = term_reduce(b, "All", APPLY(b, "IsNan", x), 1);

@@ -65,6 +65,7 @@ static void drop_weak(struct edge_list *edges, float least, bool drop_zeros) {
 struct candidate {
     float weight;
     uint32_t hash; /* of the ends' ids; it breaks ties, so that the order of the file does not matter */
+    bool falls;    /* its first end's id has the higher hash, which tells an arc from its reverse */
     size_t edge;
 };
 
@@ -72,7 +73,9 @@ static int compare_candidates(const void *a, const void *b) {
     const struct candidate *x = a, *y = b;
     if (x->weight != y->weight)
         return (x->weight < y->weight) - (x->weight > y->weight);
-    return (x->hash > y->hash) - (x->hash < y->hash);
+    if (x->hash != y->hash)
+        return (x->hash > y->hash) - (x->hash < y->hash);
+    return x->falls - y->falls;
 }
 
 /* List each edge under both of its ends, node by node. Leaves `start[node]` at the end of that node's candidates. */
@@ -86,8 +89,8 @@ static void gather_candidates(const struct draft *draft, size_t *start, struct c
         start[node + 1] += start[node];
     for (size_t i = 0; i < edges->count; i++) {
         struct edge edge = edges->items[i];
-        uint64_t hash = hash_mix(hash_text(draft->ids.items[edge.a]) + hash_text(draft->ids.items[edge.b]));
-        struct candidate candidate = {edges->weights[i], (uint32_t)hash, i};
+        uint64_t a = hash_text(draft->ids.items[edge.a]), b = hash_text(draft->ids.items[edge.b]);
+        struct candidate candidate = {edges->weights[i], (uint32_t)hash_mix(a + b), (int64_t)a > (int64_t)b, i};
         candidates[start[edge.a]++] = candidate;
         candidates[start[edge.b]++] = candidate;
     }

@@ -241,7 +241,9 @@ class Serving(InScratch):
 
     def test_direction_and_time_without_features(self):
         edges = make_edges().drop(columns="weight").assign(time=lambda table: np.arange(len(table)))
-        served = self.check_embeddings(edges, load=["--directed", "--time-column", "time", "--repeats", "count"])
+        load = ["--directed", "--time-column", "time", "--repeats", "count"]
+        self.check_embeddings(edges, load=[*load, "--top-k", 3, "--split", "hash"])
+        served = self.check_embeddings(edges, load=load)
         request = served.request("embed", IDS, edges)
         self.assertEqual(list(served.call("embed", request)["known"]), list(np.arange(NODES) < OLD_NODES))
         self.refuses(served, "embed", request, "none of the `ids`", ids=IDS + "?")
