@@ -64,6 +64,8 @@ load helpers
     exits 0 gae-export classifier saved && says "'predict' takes" "for one node's prediction"
     gae-predict --checkpoint saved --data d.h5 --predictions again.csv
     cmp again.csv expected.csv
+    mv classifier run/
+    exits 0 gae-export run encoder && says "export 'run/classifier'"
 }
 
 @test "a model that TensorFlow trained is exported for any graph" {

@@ -12,7 +12,6 @@
 #include "model/checkpoint_model.h"
 #include "tfio/checkpoint_writer.h"
 #include "tfio/saved_model.h"
-#include "tfio/state_file.h"
 
 struct exporter {
     const struct export_request *request;
@@ -115,10 +114,14 @@ static int open_model(struct exporter *e) {
 }
 
 /* A night's run keeps its classifier in a folder beside its encoder, and `make predict` looks there. */
-static void point_to_classifier(const struct exporter *e) {
-    if (!e->saved.record && path_has_file(e->request->checkpoint, "/classifier/" STATE_FILE_NAME))
-        notice("this is the encoder alone; to serve its classifier too, export '%s/classifier'",
-               e->request->checkpoint);
+static int point_to_classifier(const struct exporter *e) {
+    char *inner = path_join(e->request->checkpoint, "classifier", e->err);
+    if (!inner)
+        return -1;
+    if (!e->saved.record && path_is_directory(inner))
+        notice("this is the encoder alone; to serve its classifier too, export '%s'", inner);
+    free(inner);
+    return 0;
 }
 
 static int export(struct exporter *e) {
@@ -134,8 +137,7 @@ static int export(struct exporter *e) {
         saved_model_write(&e->serving.meta, &e->tags, e->staged.temp_path, e->err) < 0)
         return -1;
     offer_explain(&e->offer, e->serving.summary);
-    point_to_classifier(e);
-    return staged_directory_commit(&e->staged, e->err);
+    return point_to_classifier(e) < 0 ? -1 : staged_directory_commit(&e->staged, e->err);
 }
 
 int export_saved_model(const struct export_request *request, json_t **summary, struct error *err) {

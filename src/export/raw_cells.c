@@ -12,10 +12,6 @@
 /* ASCII's unit separator, which no tag has. */
 #define TAG_END "\x1f"
 
-static struct port is_found(struct builder *b, struct port numbers) {
-    return APPLY(b, "GreaterEqual", numbers, build_int64(b, 0));
-}
-
 static struct port find_gaps(struct raw_request *r, struct port texts) {
     const json_t *own_words = json_object_get(request_steps(r)->recipe, "missing");
     struct names words = {0};
@@ -162,7 +158,7 @@ static struct port find_values(struct raw_request *r, struct port texts, const s
     struct port found = request_look_up(r, &spellings.texts, spellings.numbers, APPLY(b, "Pack", texts, plain));
     names_release(&spellings.texts);
     struct port exact = formula_row(b, found, 0);
-    found = APPLY(b, "Select", is_found(b, exact), exact, formula_row(b, found, 1));
+    found = APPLY(b, "Select", term_not_negative(b, exact), exact, formula_row(b, found, 1));
     return APPLY(b, "FloorMod", found, build_int64(b, (int64_t)values->count + 1)); /* which makes -1 the last */
 }
 

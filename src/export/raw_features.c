@@ -1,23 +1,20 @@
 #include "export/raw_features.h"
 
-static struct port is_found(struct builder *b, struct port numbers) {
-    return APPLY(b, "GreaterEqual", numbers, build_int64(b, 0));
-}
-
 /* A node that the model does not know has its weights in a last column, without their signs. */
 struct port raw_matrix_rows(struct raw_request *r, struct edge_ports records) {
     const struct feature_space *space = &r->description->features;
     struct builder *b = r->b;
     struct port width = build_int64(b, (int64_t)space->width), column_of = request_find_nodes(r, space->names);
     if (request_steps(r)->standardize) { /* the loader standardises only the columns that the data has */
-        struct port known = APPLY(b, "Unique", formula_rows(b, column_of, formula_places(b, is_found(b, column_of))));
+        struct port known = APPLY(b, "Unique", formula_rows(b, column_of, formula_places(b, term_not_negative(b, column_of))));
         column_of = request_require(r, column_of, APPLY(b, "Equal", formula_size(b, known), width),
                                     "`ids` must have all nodes of the model, since they are its feature columns");
     }
     struct edge_ports cells = raw_edges_mirrored(b, raw_edges_undirected(r, records));
     struct port columns = formula_rows(b, column_of, cells.b), spare = formula_add(b, width, build_int64(b, 1));
+    /* Mirroring has listed each self-loop twice. */
     struct port copies = formula_add(b, term_as_float(b, APPLY(b, "Equal", cells.a, cells.b)), build_float(b, 1));
-    struct port values = APPLY(b, "Select", is_found(b, columns), cells.weights, APPLY(b, "Abs", cells.weights));
+    struct port values = APPLY(b, "Select", term_not_negative(b, columns), cells.weights, APPLY(b, "Abs", cells.weights));
     struct port places = term_stack(b, (struct port[]){cells.a, APPLY(b, "FloorMod", columns, spare)}, 2);
     return APPLY(b, "ScatterNd", places, formula_divide(b, values, copies), APPLY(b, "Pack", r->nodes, spare));
 }
@@ -65,18 +62,19 @@ static struct sparse_ports join_cells(struct builder *b, struct sparse_ports x, 
 
 struct raw_features raw_features_make(struct raw_request *r, struct port table) {
     const struct feature_space *space = &r->description->features;
-    const struct names *learnt = feature_space_learnt_nodes(space);
     struct builder *b = r->b;
+    struct port shape = APPLY(b, "Pack", r->nodes, build_int64(b, (int64_t)feature_space_rows(space)));
+    const struct names *learnt = feature_space_learnt_nodes(space);
     struct raw_features features = {.is_known = NO_PORT};
     if (space->kind != FEATURES_NONE)
         features.matrix = scaled_cells(r, table);
     if (learnt) {
         struct port numbers = request_find_nodes(r, learnt);
-        features.is_known = is_found(b, numbers);
+        features.is_known = term_not_negative(b, numbers);
         struct sparse_ports own = node_cells(r, numbers, features.is_known);
         features.matrix = space->kind == FEATURES_NONE ? own : join_cells(b, features.matrix, own);
     }
-    features.matrix.shape = APPLY(b, "Pack", r->nodes, build_int64(b, (int64_t)feature_space_rows(space)));
+    features.matrix.shape = shape;
     return features;
 }
 

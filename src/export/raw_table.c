@@ -26,7 +26,7 @@ struct table_reader {
     const struct feature_space *space;
     struct source_column *columns;
     size_t count;
-    struct port *has_row; /* by table; the first is always true */
+    struct port *has_row; /* by table; zeroed for one that no column is from, such as table 0 */
     size_t tables;
 
     /* The matrices that have been made. Counting through all of their columns, `order` has the number of the one that
@@ -192,7 +192,7 @@ static struct port order_by_name(struct table_reader *t, struct number_columns n
     struct port given = request_input(t->r, "feature_names", DTYPE_STRING, SHAPE_VECTOR(numbers.count));
     struct port places = request_look_up(t->r, &headings, NULL, given);
     names_release(&headings);
-    places = request_require_each(t->r, places, APPLY(b, "GreaterEqual", places, build_int64(b, 0)),
+    places = request_require_each(t->r, places, term_not_negative(b, places),
                                   "`feature_names` must be names of columns of numbers that the model has");
     struct port distinct = formula_size(b, APPLY(b, "Unique", places));
     places = request_require(t->r, places, APPLY(b, "Equal", distinct, build_int64(b, (int64_t)numbers.count)),
@@ -264,9 +264,9 @@ static struct port fill_and_scale(struct builder *b, struct number_columns numbe
 static struct port find_present(struct table_reader *t, struct number_columns numbers) {
     struct builder *b = t->b;
     int32_t *tables = build_array(b, numbers.count, sizeof *tables);
-    struct port always = APPLY(b, "GreaterEqual", formula_count_to(b, t->r->nodes), build_int64(b, 0));
+    struct port always = term_not_negative(b, formula_count_to(b, t->r->nodes));
     for (size_t i = 0; i <= t->tables; i++)
-        if (!t->has_row[i].node) /* no column with a step is from that table */
+        if (!t->has_row[i].node)
             t->has_row[i] = always;
     for (size_t i = 0; tables && i < numbers.count; i++)
         tables[i] = (int32_t)numbers.items[i]->table;

@@ -53,7 +53,7 @@ struct port request_node_input(struct raw_request *r, const char *alias, enum dt
 }
 
 static struct port is_below(struct builder *b, struct port x, struct port end) {
-    return formula_and(b, APPLY(b, "GreaterEqual", x, build_int64(b, 0)), APPLY(b, "Less", x, end));
+    return formula_and(b, term_not_negative(b, x), APPLY(b, "Less", x, end));
 }
 
 struct port request_pairs(struct raw_request *r, const char *alias, bool go_across) {

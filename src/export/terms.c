@@ -37,6 +37,10 @@ struct port term_as_float(struct builder *b, struct port x) {
     return formula_cast(b, x, DTYPE_FLOAT32);
 }
 
+struct port term_not_negative(struct builder *b, struct port numbers) {
+    return APPLY(b, "GreaterEqual", numbers, build_int64(b, 0));
+}
+
 struct port term_filled(struct builder *b, struct port like, struct port value) {
     return build_binary(b, &op_fill, build_unary(b, &op_shape, like), value);
 }

@@ -15,6 +15,8 @@ struct port term_texts(struct builder *b, const struct names *texts);
 
 struct port term_as_double(struct builder *b, struct port x);
 struct port term_as_float(struct builder *b, struct port x);
+/* Of int64 values. */
+struct port term_not_negative(struct builder *b, struct port numbers);
 /* A tensor of the shape of `like`, full of the scalar `value`. */
 struct port term_filled(struct builder *b, struct port like, struct port value);
 struct port term_flat(struct builder *b, struct port x);

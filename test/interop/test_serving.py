@@ -216,9 +216,12 @@ class Serving(InScratch):
             if "network" not in config:
                 encoders[config.get("encoder", "gcn"), config.get("variational", False)] = os.path.basename(path)[:-5]
         self.assertEqual({name for name, _ in encoders}, {"gcn", "linear", "normalised", "sage"})
-        for config in encoders.values():
+        hops_in_manual = {"default": 4, "vgae": 3, "linear": 2}
+        for config in sorted({*encoders.values(), *hops_in_manual}):
             with self.subTest(config):
-                self.check_embeddings(make_edges(), [make_numbers()], config=config, build=[])
+                served = self.check_embeddings(make_edges(), [make_numbers()], config=config)
+                if config in hops_in_manual:
+                    self.assertEqual(served.about["hops"], {"embeddings": hops_in_manual[config]})
 
     def test_a_custom_encoder_with_another_adjacency(self):
         operations = ["xw = project 8", "a = propagate xw", "h = tanh a", "mean = propagate h"]
