@@ -95,15 +95,11 @@ static void list_columns(struct table_reader *t) {
     loose_matrix_release(&named);
     for (size_t i = 0; !t->b->failed && i < width; i++) {
         numbers[i] = (int32_t)i;
+        struct source_column column = {
+            .type = COLUMN_NUMBER, .width = 1, .values = &numbers[i], .other = NO_COLUMN, .gap = NO_COLUMN};
+        column.heading = t->space->names ? t->space->names->items[i] : NULL;
         if (!is_made[i])
-            t->columns[t->count++] = (struct source_column){t->space->names ? t->space->names->items[i] : NULL,
-                                                            NULL,
-                                                            COLUMN_NUMBER,
-                                                            0,
-                                                            1,
-                                                            &numbers[i],
-                                                            NO_COLUMN,
-                                                            NO_COLUMN};
+            t->columns[t->count++] = column;
     }
 }
 

@@ -98,7 +98,8 @@ class Served:
             else:
                 given[alias] = cells[heading] if "has_row" in specs else cells[heading].fillna(0)
         if "features" in specs:
-            table = pd.DataFrame(cells).fillna(0)
+            table = pd.DataFrame(cells).drop(columns=list(self.about["columns"].values())).astype(float)
+            table = table if "has_row" in specs else table.fillna(0)
             given.update(features=table, feature_names=table.columns)
         given.update(more)
         return {alias: np.asarray(given[alias]) for alias in specs}
@@ -277,6 +278,16 @@ class Serving(InScratch):
         ):
             self.refuses(served, "embed", request, message, **{alias: [cell] * NODES})
         self.refuses(served, "embed", request, "a row for each node", column_country=["DE"])
+
+    def test_many_columns_rare_categories_and_own_gaps(self):
+        table = make_numbers(40)
+        table.iloc[::9, 3] = np.nan
+        table["shop"] = [f"s{max(i, 15)}" for i in range(NODES)]
+        table["paid"] = np.resize(["02/13/2021", "unknown", "01/02/2021 8:00"], NODES)
+        table["region"] = np.resize(["NA", "EU", "unknown"], NODES)
+        self.check_embeddings(make_edges(), [table], load=["--missing-value", "unknown", "--standardize"])
+        with h5py.File("old.h5") as file:
+            self.assertLessEqual({"shop:other", "region=NA"}, set(file["features/names"].asstr()))
 
     def test_hashed_text_is_taken_as_numbers(self):
         words = np.random.default_rng(0).choice([f"word{i}" for i in range(50)], (NODES, 6))
