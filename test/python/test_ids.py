@@ -96,6 +96,10 @@ class Ids(InScratch):
         ):
             with self.subTest(odd), self.assertRaisesRegex(gae.Error, message):
                 gae.pretrain(nx.Graph([*pairs(), (0, odd)]))
+        edges = [(a, str(b)) for a, b in pairs()]
+        for graph in edges, pd.DataFrame(edges):
+            with self.assertRaisesRegex(gae.Error, "would become one node"):
+                gae.pretrain(graph)
 
     def test_labels(self):
         model = gae.pretrain(pairs(AWKWARD), dict(zip(AWKWARD, vectors())), config="gae", **QUICK)

@@ -72,11 +72,14 @@ class Inputs(InScratch):
 
     def test_two_sides(self):
         edges = pd.DataFrame(pairs(), columns=["user_id", "item_id"])
-        items = pd.DataFrame(vectors(), columns=list("abcd")).rename_axis("item_id")
+        users = pd.DataFrame({"age": vectors()[:, 0]}).rename_axis("user_id")
+        items = pd.DataFrame({"shelf": pd.Categorical(np.arange(NODES) % 3)}).rename_axis("item_id")
         edges.to_csv("edges.csv", index=False)
+        users.to_csv("users.csv")
         items.to_csv("items.csv")
-        run = gae.pretrain(edges, target_features=items, **QUICK)
-        self.assert_same_run(run, pipeline("pretrain", "DATA=edges.csv", "TARGET_FEATURES=items.csv"))
+        run = gae.pretrain(edges, users, target_features=items, **QUICK)
+        files = "DATA=edges.csv", "FEATURES=users.csv", "TARGET_FEATURES=items.csv"
+        self.assert_same_run(run, pipeline("pretrain", *files, "LOAD_FLAGS=--column-type shelf=category"))
 
     def test_pairs_and_dictionaries(self):
         Path("edges.csv").write_text("source,target\n" + "".join(f"{a},{b}\n" for a, b in pairs(NAMES)))
@@ -152,10 +155,15 @@ class Inputs(InScratch):
     def test_rows_that_could_be_matched_in_two_ways_are_refused(self):
         edges = pd.DataFrame(pairs(), columns=["source", "target"])
         nodes = pd.DataFrame({"id": range(NODES)[::-1], "size": vectors()[:, 0], "kind": np.arange(NODES) % 2})
-        with self.assertRaisesRegex(gae.Error, "(?s)names nodes or rows.*set_index\\('id'\\)"):
-            gae.pretrain(edges, nodes[["id", "size"]], nodes["kind"])
-        with self.assertRaisesRegex(gae.Error, "which row is whose"):
-            gae.pretrain(nx.Graph(pairs()), vectors())
+        model = gae.pretrain(edges, nodes[["id", "size"]], nodes.set_index("id")["kind"], config="gae", **QUICK)
+        for labels in nodes["kind"], nodes["kind"].iloc[5::3], nodes[["kind"]]:
+            with self.assertRaisesRegex(gae.Error, "nodes or rows"):
+                gae.pretrain(edges, nodes[["id", "size"]], labels)
+            with self.assertRaisesRegex(gae.Error, "nodes or rows"):
+                gae.classify(model, labels=labels)
+        for features in vectors(), pd.DataFrame(vectors()):
+            with self.assertRaisesRegex(gae.Error, "which row is whose"):
+                gae.pretrain(nx.Graph(pairs()), features)
         with self.assertRaisesRegex(gae.Error, "names the graph's nodes|is a node of the graph"):
             gae.pretrain(adjacency(), pd.DataFrame(vectors(), index=range(500, 500 + NODES)))
 

@@ -57,6 +57,15 @@ class Runs(InScratch):
         pd.testing.assert_frame_equal(predicted.embeddings, gae.open("e").embeddings)
         self.assertIsNone(old.predictions)
 
+    def test_a_classifier_of_graphs(self):
+        stack = np.zeros((12, NODES, NODES))
+        for graph, matrix in enumerate(stack):
+            matrix[tuple(np.array(pairs(seed=graph)[: 120 if graph % 2 else 50]).T)] = 1
+        labels = {graph: ["sparse", "dense"][graph % 2] for graph in range(12)[::-1]}
+        fitted = gae.classify("base", stack, labels=labels, quiet=True)
+        self.assertEqual(fitted.predictions["label"].to_dict(), labels)
+        self.assertEqual(gae.predict(fitted, stack[1], quiet=True).predictions["label"].tolist(), ["dense"])
+
     def test_a_regression(self):
         values = vectors()[:, 0] * 3.5
         run = gae.classify("base", pairs(), vectors(), labels=values, quiet=True)

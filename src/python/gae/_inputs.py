@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ._alignment import check_ends_of_one_set, check_index_of_labels, check_rows_without_ids, is_row_numbers
 from ._errors import Error
 from ._graphs import write_geometric, write_networkx
-from ._names import Names, by_text, plain, text_of
+from ._names import SIDES, Names, by_text, plain, text_of
 from ._programs import ask, path_argument
+from ._results import Dataset
 from ._tables import (
     Table,
     as_array,
@@ -28,6 +30,7 @@ from ._tables import (
 )
 
 OPTIONS = {"FEATURES": "--features", "TARGET_FEATURES": "--target-features", "LABELS": "--labels"}
+ID_ROLES = ("ids", "graphs")
 LABEL_SEPARATOR = "|"
 
 
@@ -56,7 +59,8 @@ class Inputs:
         self._scratch = scratch
         self._checkpoint = checkpoint
         self._tables: dict[str, Table] = {}  # by variable
-        self._row_ids: list[Any] = []  # of a graph that lists its nodes
+        self._nodes: list[Any] = []  # of a NetworkX graph, in its order
+        self._ends: list[dict[str, Any]] = []  # the ids at either end of listed edges
 
     def add(self, graph: Any, features: Any, target_features: Any, labels: Any) -> None:
         given = {"DATA": graph, "FEATURES": features, "TARGET_FEATURES": target_features, "LABELS": labels}
@@ -68,33 +72,36 @@ class Inputs:
                 self.files[variable] = str(write(value, variable))
         if not is_path(features) and not is_path(target_features):
             self._type_categories()
-        if self._tables and os.path.exists(self.files.get("DATA", "")):
-            self._name_by_roles(labels)
+        # A name such as `cora` is no file until the pipeline has fetched it.
+        if (self._tables or self._ends or is_series(labels)) and os.path.exists(self.files.get("DATA", "")):
+            roles = self._ask_roles()
+            self._name_by_roles(roles)
+            self._check_alignment(roles, labels)
 
     def _add_flags(self, *flags: str) -> None:
         """They go before the user's, since an option takes its last value."""
         self.flags[:0] = flags
 
-    def _add_ids(self, ids: Iterable[Any], side: str | None, of_graph: bool = False) -> None:
-        """The graph's own types win over those of the other inputs."""
-        self.names.ids.insert(0 if of_graph else len(self.names.ids), (side, by_text(ids, "ids")))
+    def _add_ids(self, ids: Iterable[Any], side: str | None) -> None:
+        self.names.ids.append((side, by_text(ids, "ids")))
 
     def _add_ends(self, sources: Iterable[Any], targets: Iterable[Any]) -> None:
-        self._add_ids(targets, "target", of_graph=True)
-        self._add_ids(sources, "source", of_graph=True)
+        """The graph's own types win over those of the other inputs."""
+        self._ends = [by_text(sources, "ids"), by_text(targets, "ids")]
+        self.names.ids[:0] = zip(SIDES, self._ends)
 
     def _write_table(self, table: Table, variable: str, name: str) -> Path:
         self._tables[variable] = table
         return table.write(self._scratch / f"{name}.csv")
 
     def _write_graph(self, graph: Any, variable: str) -> Path:
+        graph = graph.to_frame(graph.name or "weight") if is_series(graph) else graph  # as from groupby().size()
         if is_frame(graph):
             self._add_flags("--edge-header", "yes")
             return self._write_table(Table.of_pairs(graph), variable, "graph")
         if is_a(graph, "networkx", "Graph"):
             return self._write_networkx(graph)
         if getattr(graph, "edge_index", None) is not None:
-            self._row_ids = list(range(graph.num_nodes))
             return write_geometric(graph, self._scratch / "graph.npz")
         if is_sparse(graph) or (hasattr(graph, "shape") and as_array(graph).dtype.kind in "biuf"):
             return write_matrix(graph, self._scratch / "graph", "graph")
@@ -110,8 +117,8 @@ class Inputs:
         return write_pairs(pairs, self._scratch / "graph.csv")
 
     def _write_networkx(self, graph: Any) -> Path:
-        self._row_ids = list(graph)
-        self._add_ids(graph, None, of_graph=True)
+        self._nodes = list(graph)
+        self._add_ids(graph, None)
         bipartite = "--bipartite" in self.flags
         if graph.is_directed() and not bipartite and "--no-directed" not in self.flags:
             self._add_flags("--directed")
@@ -120,16 +127,6 @@ class Inputs:
             self._add_flags("--no-bipartite", *([] if "--directed" in self.flags else ["--no-directed"]))
         return write_networkx(graph, self._scratch / "graph.json", "--directed" in self.flags, bipartite)
 
-    def _check_row_order(self, what: str) -> None:
-        """Rows without ids follow the graph's list of nodes. If those are numbers, the user may expect their order."""
-        ids = self._row_ids
-        if all(isinstance(plain(node), int) for node in ids) and ids != sorted(ids):
-            raise Error(
-                f"the {what} have no ids, and the graph's nodes are numbers that are not in order, so it is not clear "
-                "which row is whose",
-                "give a pandas table or series with the nodes as its index, or a dictionary by node",
-            )
-
     def _write_features(self, features: Any, variable: str) -> Path:
         name = variable.lower()
         if is_series(features):
@@ -137,7 +134,7 @@ class Inputs:
         if is_frame(features):
             return self._write_table(Table(features, with_index=True), variable, name)
         if not isinstance(features, Mapping):
-            self._check_row_order("features")
+            check_rows_without_ids(self._nodes, "features")
             return write_matrix(features, self._scratch / name, "features")
         self._add_ids(features, _side_of(variable))
         rows = as_numbers([plain(row) for row in features.values()], "features").reshape(len(features), -1)
@@ -150,7 +147,7 @@ class Inputs:
             return self._write_table(Table(labels, with_index=True), variable, "labels")
         if is_series(labels) or isinstance(labels, Mapping):
             return self._write_labels_by_id(labels)
-        self._check_row_order("labels")
+        check_rows_without_ids(self._nodes, "labels")
         if len(getattr(labels, "shape", ())) == 1:
             labels = labels.tolist()
         if not isinstance(labels, (list, tuple)):
@@ -198,9 +195,9 @@ class Inputs:
         roles = {account["path"]: [column["role"] for column in account["columns"]] for account in accounts}
         return {variable: roles.get(self.files[variable], []) for variable in self._tables}
 
-    def _name_by_roles(self, labels: Any) -> None:
+    def _name_by_roles(self, roles_by_table: dict[str, list[str]]) -> None:
         """Collect the values of the columns that hold ids and classes."""
-        for variable, roles in self._ask_roles().items():
+        for variable, roles in roles_by_table.items():
             table = self._tables[variable]
             if "source" in roles:
                 self._add_ends(table.values(roles.index("source")), table.values(roles.index("target")))
@@ -208,29 +205,28 @@ class Inputs:
                 self._add_ends(table.frame.index, table.frame.columns)
             elif "ids" in roles:
                 self._add_ids(table.values(roles.index("ids")), _side_of(variable))
-            if variable != "DATA":
-                self._check_alignment(table, roles, variable, labels)
-            if roles.count("labels") == 1 and (variable == "LABELS" or labels is None):
+            if roles.count("labels") == 1 and (variable == "LABELS" or "LABELS" not in self.files):
                 values = table.values(roles.index("labels"))
                 self.names.classes = by_text((value for value in values if not _is_several(value)), "labels")
 
-    def _check_alignment(self, table: Table, roles: list[str], variable: str, labels: Any) -> None:
-        """Refuse where pandas would match rows in one way, and the loader in another."""
-        index = table.frame.index
-        if "ids" not in roles and "graphs" not in roles:
-            if index.tolist() != list(range(len(index))):
+    def _check_alignment(self, roles_by_table: dict[str, list[str]], labels: Any) -> None:
+        """The first of a table's roles is that of its index."""
+        dataset = Dataset(self._scratch / "dataset.h5")
+        if self._ends and not dataset.sides:
+            check_ends_of_one_set(*self._ends)
+        by_index = []
+        for variable, roles in roles_by_table.items():
+            index, what = self._tables[variable].frame.index, variable.lower().replace("_", " ")
+            if variable == "DATA" or any(role in ID_ROLES for role in roles[1:]):
+                continue
+            if is_row_numbers(index):
+                check_rows_without_ids(self._nodes, what)
+            elif not any(role in ID_ROLES for role in roles):
                 raise Error(
-                    f"neither the index of the {variable.lower()} nor any of their columns names the graph's nodes",
+                    f"neither the index of the {what} nor any of their columns names the graph's nodes",
                     "make the nodes their index; if the rows are simply in order, use reset_index(drop=True)",
                 )
-            self._check_row_order(variable.lower())
-        elif "ids" in roles and is_series(labels) and labels.index.name is None and labels.index.dtype.kind in "iu":
-            position = roles.index("ids")
-            if labels.index.isin(index).all() and table.columns[position].tolist() != index.tolist():
-                name = table.headings[position]
-                raise Error(
-                    f"the ids of the {variable.lower()} are in their column '{name}', but the labels share their "
-                    "index, so it is not clear whether that names nodes or rows",
-                    f"take the labels from table.set_index({name!r}); or, if their index has the nodes, give it a "
-                    "name: labels.rename_axis('id')",
-                )
+            by_index += [variable] if roles and roles[0] in ID_ROLES else []
+        # If the index of the features has the ids, so has that of the labels.
+        if (is_series(labels) or "LABELS" in by_index) and "FEATURES" not in by_index:
+            check_index_of_labels(labels.index, dataset.graphs or dataset.ids)

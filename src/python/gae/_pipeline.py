@@ -167,8 +167,9 @@ def _start(
         words = [f"{name}={value}" for name, value in variables.items()]
         printed = call("gae", target, *words, f"RUN={folder}", show="warnings" if quiet else "all", scratch=scratch)
 
-    if not quiet:
-        print(printed.decode(errors="backslashreplace"), end="", flush=True)
+    for line in printed.decode(errors="backslashreplace").splitlines():
+        if not quiet or line.startswith("warning: "):
+            print(line, flush=True)
     inputs.names.save(folder, ask("gae-folder", "show", folder)["settings"]["dataset"])
     _warn_of_lost_classes(given_classes, folder)
     return Run(folder)

@@ -94,8 +94,12 @@ def read_predictions(path: Path, dataset: Dataset, classifier: dict[str, Any], n
     The table has a row for every graph, or every node of a side, so the dataset tells "=a" from "'=a".
     """
     columns = read_table(path)
-    sides = set(columns.get("side", ()))
-    keys = dataset.keys(sides.pop() if len(sides) == 1 else None) if "id" in columns else {"graph": dataset.graphs}
+    if classifier["of"] == "graphs":
+        columns["graph"] = columns.pop("id")
+        keys = {"graph": dataset.graphs or columns["graph"]}  # a lone graph is called after its file
+    else:
+        sides = set(columns.get("side", ()))
+        keys = dataset.keys(sides.pop() if len(sides) == 1 else None)
     for key, texts in keys.items():
         cells = columns.get(key, [])
         if len(cells) != len(texts) or any(cell not in (text, "'" + text) for cell, text in zip(cells, texts)):

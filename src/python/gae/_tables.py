@@ -105,7 +105,9 @@ def _cell(value: Any) -> str:
 
 def _cells(column: Any) -> Any:
     """A pandas column, with any value that could be an id spelt as `text_of` would."""
-    if column.dtype.kind in "iub" or column.dtype.name in ("str", "string"):
+    if column.dtype.name == "category":
+        column = column.astype(object)
+    if column.dtype.kind in "iub" or sys.modules["pandas"].api.types.infer_dtype(column) in ("string", "integer"):
         return column
     if column.dtype.kind != "f":
         return type(column)([_cell(value) for value in column.tolist()], dtype=object)
@@ -139,7 +141,10 @@ class Table:
     def values(self, position: int) -> list[Any]:
         """The distinct values of a column, without gaps."""
         column = self.columns[position].dropna()
-        return list((column if column.dtype == object else column.drop_duplicates()).tolist())
+        try:
+            return list(column.drop_duplicates().tolist())
+        except TypeError:  # lists cannot be hashed
+            return list(column.tolist())
 
     def write(self, path: Path) -> Path:
         frame = sys.modules["pandas"].DataFrame(dict(enumerate(map(_cells, self.columns))))
