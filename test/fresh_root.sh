@@ -40,13 +40,14 @@ while IFS= read -r -u 3 command; do
     inside sources root "cd gae; export GAE_TEST_FILES='${GAE_TEST_FILES-}'; $command"
 done 3<<<"$commands"
 
-# Python comes only now, since nothing above may need it. Debian's own libraries spare pip the network.
+# Python comes only now, since nothing above may need it. Debian's own libraries spare pip the network; it needs
+# --no-deps, since Debian registers h5py under another name.
 add_python='apt-get install -y -qq --no-install-recommends python3-venv python3-h5py python3-pandas'
 make_venv='python3 -m venv --system-site-packages venv'
 cp test/python/first_use.py "$work/sources/"
 inside sources root "$add_python flit git >/dev/null; cd gae; make dist OUT=/dist"
 inside sources root 'cd gae; git init -q; git add .; git -c user.name=test -c user.email=test@gae.invalid commit -qm sources'
-inside sources root "$make_venv; venv/bin/pip install -q --no-build-isolation 'git+file:///root/gae#subdirectory=src/python'"
+inside sources root "$make_venv; venv/bin/pip install -q --no-deps --no-build-isolation 'git+file:///root/gae#subdirectory=src/python'"
 inside sources root 'GAE_HOME=gae venv/bin/python /first_use.py'
 
 cp "$work"/sources/dist/*.deb "$work/package/gae.deb"
@@ -59,6 +60,6 @@ inside package root 'apt-get install -y -qq --no-install-recommends openmpi-bin 
 inside package user 'gae retrain RUN=runs/finetune STEPS=8 RANKS=3; grep "on 3 ranks" runs/finetune/logs/train.log'
 cp "$work"/sources/{dist/*.whl,first_use.py} "$work/package/"
 inside package root "$add_python >/dev/null"
-inside package user "$make_venv; venv/bin/pip install -q /gae-*.whl; venv/bin/python /first_use.py"
+inside package user "$make_venv; venv/bin/pip install -q --no-deps /gae-*.whl; venv/bin/python /first_use.py"
 inside package root 'apt-get purge -y -qq gae >/dev/null; test ! -e /usr/lib/gae; test ! -e /usr/bin/gae'
 echo "the README's commands and the packages work in a fresh root of $GAE_TEST_SUITE"
