@@ -43,6 +43,16 @@ classify() {
     says "holds no classifier"
 }
 
+@test "classify: predict runs again for a classifier that has the same weights, but other names for its classes" {
+    encoder
+    for name in old new; do
+        awk -F, -v name="$name" 'NR == 1 { print "id,label"; next } { print $1 "," name $2 }' g/labels.csv >labels.csv
+        gae classify CKPT=enc DATA=m.h5 LABELS=labels.csv RUN="$name" THREADS=1 EVAL_FLAGS='--inputs embeddings'
+        gae predict CKPT="$name" DATA=g/edges.csv FEATURES=g/features.mtx THREADS=1
+        cmp "$name/predictions.csv" runs/predict/predictions.csv
+    done
+}
+
 @test "classify: it takes the input that tells, where the embeddings do not" {
     encoder
     awk -F, 'NR > 1 { degree[$1]++; degree[$2]++ }

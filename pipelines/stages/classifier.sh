@@ -7,7 +7,8 @@ source "${0%/*/*}/lib/stage.sh"
 source "$ROOT/pipelines/lib/evaluation.sh"
 
 classifier_command
-named=(${SET[CONFIG]:+"--file=${SET[CONFIG]}"})
+# The run records only the checkpoint's weights, but its .meta counts too: it has the names of the classes.
+named=("--file=${SET[source]:-${SET[CKPT]}}" ${SET[CONFIG]:+"--file=${SET[CONFIG]}"})
 if is_out_of_date evaluate "${named[@]}"; then
     inputs=$REPLY
     scores=$(logged "$RUN/logs/${SET[kind]}.log") || give_up evaluate $?
