@@ -161,6 +161,11 @@ class Inputs(InScratch):
                 gae.pretrain(edges, nodes[["id", "size"]], labels)
             with self.assertRaisesRegex(gae.Error, "nodes or rows"):
                 gae.classify(model, labels=labels)
+        names = pd.DataFrame({"size": vectors()[:, 0]}, index=NAMES)
+        with self.assertRaisesRegex(gae.Error, "which label is whose"):
+            gae.pretrain(nx.Graph(pairs(NAMES)), names, np.arange(NODES) % 2)
+        with self.assertRaisesRegex(gae.Error, "which label is whose"):
+            gae.classify(model, labels=np.arange(NODES) % 2)
         for features in vectors(), pd.DataFrame(vectors()):
             with self.assertRaisesRegex(gae.Error, "which row is whose"):
                 gae.pretrain(nx.Graph(pairs()), features)

@@ -32,6 +32,15 @@ def check_rows_without_ids(nodes: list[Any], what: str) -> None:
         )
 
 
+def check_labels_without_ids(described: list[str], ids: list[str]) -> None:
+    """Such labels follow `ids`, the dataset's order. The user may expect that of `described`, the features' rows."""
+    if described != ids[: len(described)]:
+        raise Error(
+            "the labels have no ids, and the nodes have more than one order, so it is not clear which label is whose",
+            "give a dictionary by node, or a pandas series whose index has the nodes",
+        )
+
+
 def check_index_of_labels(index: Any, ids: list[str]) -> None:
     """The index is taken for ids, but in `table["label"]` it only numbers the rows. `ids` is in the dataset's order."""
     if index.name is not None or index.dtype.kind not in "iu":

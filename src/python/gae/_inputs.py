@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._alignment import check_ends_of_one_set, check_index_of_labels, check_rows_without_ids, is_row_numbers
+from . import _alignment as alignment
 from ._errors import Error
 from ._graphs import write_geometric, write_networkx
 from ._names import SIDES, Names, by_text, plain, text_of
@@ -38,8 +38,8 @@ def is_path(value: object) -> bool:
     return isinstance(value, (str, os.PathLike))
 
 
-def _side_of(variable: str) -> str:
-    return "target" if variable == "TARGET_FEATURES" else "source"
+def _has_ids(labels: object) -> bool:
+    return is_series(labels) or isinstance(labels, Mapping)
 
 
 def _is_several(label: object) -> bool:
@@ -50,17 +50,19 @@ class Inputs:
     """Writes what is in memory to `scratch`.
 
     `files` has the paths by the pipeline's variables, `flags` the options for gae-load, and `names` the user's values.
+    `like` has the options by which the pipeline makes gae-load follow a checkpoint, if there is one.
     """
 
-    def __init__(self, scratch: Path, flags: list[str], checkpoint: str | None) -> None:
+    def __init__(self, scratch: Path, flags: list[str], like: list[str]) -> None:
         self.files: dict[str, str] = {}
         self.flags = list(flags)
         self.names = Names()
         self._scratch = scratch
-        self._checkpoint = checkpoint
+        self._like = like
         self._tables: dict[str, Table] = {}  # by variable
         self._nodes: list[Any] = []  # of a NetworkX graph, in its order
         self._ends: list[dict[str, Any]] = []  # the ids at either end of listed edges
+        self._described: list[Any] = []  # the ids of the features' rows
 
     def add(self, graph: Any, features: Any, target_features: Any, labels: Any) -> None:
         given = {"DATA": graph, "FEATURES": features, "TARGET_FEATURES": target_features, "LABELS": labels}
@@ -73,7 +75,9 @@ class Inputs:
         if not is_path(features) and not is_path(target_features):
             self._type_categories()
         # A name such as `cora` is no file until the pipeline has fetched it.
-        if (self._tables or self._ends or is_series(labels)) and os.path.exists(self.files.get("DATA", "")):
+        if not os.path.exists(self.files.get("DATA", "")):
+            return
+        if self._tables or self._ends or not (labels is None or is_path(labels)):
             roles = self._ask_roles()
             self._name_by_roles(roles)
             self._check_alignment(roles, labels)
@@ -84,6 +88,11 @@ class Inputs:
 
     def _add_ids(self, ids: Iterable[Any], side: str | None) -> None:
         self.names.ids.append((side, by_text(ids, "ids")))
+
+    def _add_described(self, ids: list[Any], variable: str) -> None:
+        self._add_ids(ids, "target" if variable == "TARGET_FEATURES" else "source")
+        if variable == "FEATURES":
+            self._described = ids
 
     def _add_ends(self, sources: Iterable[Any], targets: Iterable[Any]) -> None:
         """The graph's own types win over those of the other inputs."""
@@ -123,7 +132,7 @@ class Inputs:
         if graph.is_directed() and not bipartite and "--no-directed" not in self.flags:
             self._add_flags("--directed")
         # Which end of an undirected edge comes first means nothing, so a checkpoint must not lend it a meaning.
-        if self._checkpoint and not graph.is_directed() and not bipartite:
+        if self._like and not graph.is_directed() and not bipartite:
             self._add_flags("--no-bipartite", *([] if "--directed" in self.flags else ["--no-directed"]))
         return write_networkx(graph, self._scratch / "graph.json", "--directed" in self.flags, bipartite)
 
@@ -134,9 +143,9 @@ class Inputs:
         if is_frame(features):
             return self._write_table(Table(features, with_index=True), variable, name)
         if not isinstance(features, Mapping):
-            check_rows_without_ids(self._nodes, "features")
+            alignment.check_rows_without_ids(self._nodes, "features")
             return write_matrix(features, self._scratch / name, "features")
-        self._add_ids(features, _side_of(variable))
+        self._add_described(list(features), variable)
         rows = as_numbers([plain(row) for row in features.values()], "features").reshape(len(features), -1)
         np.savez(self._scratch / f"{name}.npz", x=rows, node_names=[text_of(node) for node in features])
         return self._scratch / f"{name}.npz"
@@ -145,9 +154,9 @@ class Inputs:
         if is_frame(labels):
             self._add_flags("--label-header", "yes")
             return self._write_table(Table(labels, with_index=True), variable, "labels")
-        if is_series(labels) or isinstance(labels, Mapping):
+        if _has_ids(labels):
             return self._write_labels_by_id(labels)
-        check_rows_without_ids(self._nodes, "labels")
+        alignment.check_rows_without_ids(self._nodes, "labels")
         if len(getattr(labels, "shape", ())) == 1:
             labels = labels.tolist()
         if not isinstance(labels, (list, tuple)):
@@ -186,12 +195,10 @@ class Inputs:
 
     def _ask_roles(self) -> dict[str, list[str]]:
         """For each pandas table, the role that the loader gives each column. This costs one more load."""
-        arguments = [self.files["DATA"], "--real-labels", "--output", str(self._scratch / "dataset.h5")]
-        arguments += [
-            word for key, option in OPTIONS.items() if key in self.files for word in (option, self.files[key])
-        ]
-        arguments += ["--like", self._checkpoint] if self._checkpoint else []
-        accounts = ask("gae-load", *arguments, *self.flags, scratch=self._scratch)["tables"]
+        files = [word for key, option in OPTIONS.items() if key in self.files for word in (option, self.files[key])]
+        arguments = [self.files["DATA"], *files, "--real-labels", *self._like, *self.flags]
+        output = self._scratch / "dataset.h5"
+        accounts = ask("gae-load", *arguments, "--output", output, scratch=self._scratch)["tables"]
         roles = {account["path"]: [column["role"] for column in account["columns"]] for account in accounts}
         return {variable: roles.get(self.files[variable], []) for variable in self._tables}
 
@@ -204,7 +211,7 @@ class Inputs:
             elif variable == "DATA":  # an adjacency matrix
                 self._add_ends(table.frame.index, table.frame.columns)
             elif "ids" in roles:
-                self._add_ids(table.values(roles.index("ids")), _side_of(variable))
+                self._add_described(table.values(roles.index("ids")), variable)
             if roles.count("labels") == 1 and (variable == "LABELS" or "LABELS" not in self.files):
                 values = table.values(roles.index("labels"))
                 self.names.classes = by_text((value for value in values if not _is_several(value)), "labels")
@@ -213,14 +220,14 @@ class Inputs:
         """The first of a table's roles is that of its index."""
         dataset = Dataset(self._scratch / "dataset.h5")
         if self._ends and not dataset.sides:
-            check_ends_of_one_set(*self._ends)
+            alignment.check_ends_of_one_set(*self._ends)
         by_index = []
         for variable, roles in roles_by_table.items():
             index, what = self._tables[variable].frame.index, variable.lower().replace("_", " ")
             if variable == "DATA" or any(role in ID_ROLES for role in roles[1:]):
                 continue
-            if is_row_numbers(index):
-                check_rows_without_ids(self._nodes, what)
+            if alignment.is_row_numbers(index):
+                alignment.check_rows_without_ids(self._nodes, what)
             elif not any(role in ID_ROLES for role in roles):
                 raise Error(
                     f"neither the index of the {what} nor any of their columns names the graph's nodes",
@@ -229,4 +236,9 @@ class Inputs:
             by_index += [variable] if roles and roles[0] in ID_ROLES else []
         # If the index of the features has the ids, so has that of the labels.
         if (is_series(labels) or "LABELS" in by_index) and "FEATURES" not in by_index:
-            check_index_of_labels(labels.index, dataset.graphs or dataset.ids)
+            alignment.check_index_of_labels(labels.index, dataset.graphs or dataset.ids)
+        if not (labels is None or is_path(labels) or _has_ids(labels) or is_frame(labels) or dataset.graphs):
+            # Of a stored dataset, the user may know no other order than that of the numbers from 0.
+            is_stored = self.files["DATA"].endswith("/dataset.h5")
+            described = self._described or (range(len(dataset.ids)) if is_stored else [])
+            alignment.check_labels_without_ids(list(map(text_of, described)), dataset.ids)

@@ -32,7 +32,7 @@ REFUSED = {
     "CKPT": "give the checkpoint as the first argument",
     "SEEDS": "a call returns one run, so loop over seed=",
 }
-# Variables that do not change a run's results.
+# Variables that do not make it another run.
 INCIDENTAL = ("FORCE", "THREADS", "LAUNCH", "SLURM_FLAGS")
 
 
@@ -55,7 +55,7 @@ def pretrain(
     directed, bipartite, weighted: as the options of gae-load.
     quiet: show only warnings.
 
-    Any other keyword is a variable of `gae help` in lower case, such as steps=200, seed=1, memory="4G", force=True
+    Any other keyword is a variable of `gae help` in lower case, such as steps=200, seed=1, threads=2, force=True
     or load_flags="--time-column sent". The other functions take the same keywords.
     """
     return _start("pretrain", None, graph, features, labels, config, run, variables)
@@ -134,6 +134,9 @@ def _start(
     elif config is not None:
         variables["CONFIG"] = path_argument(config)
     home = _run_of(variables["CKPT"]) if checkpoint is not None else None
+    like = (
+        ["--like", variables["CKPT"], *([] if target == "finetune" else ["--related"])] if "CKPT" in variables else []
+    )
     if graph is None and isinstance(checkpoint, Run):
         graph = checkpoint
     if isinstance(graph, Run):
@@ -151,7 +154,7 @@ def _start(
     # A job on another host cannot see this one's temporary folder.
     with tempfile.TemporaryDirectory(prefix=".gae-python-", dir="." if "LAUNCH" in variables else None) as temporary:
         scratch = Path(temporary).absolute()
-        inputs = Inputs(scratch, load_flags, variables.get("CKPT"))
+        inputs = Inputs(scratch, load_flags, like)
         inputs.add(graph, features, target_features, labels)
         given_classes = list(inputs.names.classes)
         _inherit_names(inputs, home if target == "predict" else None, labels is None)
@@ -211,13 +214,13 @@ def _names_of(run: Path) -> Names:
     return Names.load(run, ask("gae-folder", "show", run)["settings"].get("dataset", ""))
 
 
-def _inherit_names(inputs: Inputs, classifier: Path | None, has_own_labels: bool) -> None:
+def _inherit_names(inputs: Inputs, classifier: Path | None, keeps_labels: bool) -> None:
     """A run's dataset brings the types of its ids and labels, and a classifier those of its classes."""
     names, data = inputs.names, Path(inputs.files.get("DATA", ""))
     if data.name == "dataset.h5" and data.with_name("settings").is_file():
         earlier = _names_of(data.parent)
         names.ids[:0] = earlier.ids
-        names.classes = earlier.classes | names.classes if has_own_labels else names.classes
+        names.classes = earlier.classes | names.classes if keeps_labels else names.classes
     if classifier:
         names.classes |= _names_of(classifier).classes
 
@@ -231,7 +234,8 @@ def _digest(variables: dict[str, str], names: Names) -> str:
         digest.update(f"\0{name}=".encode())
         if name == "CKPT":
             digest.update(weights_digest(value).encode())
-        elif os.path.isfile(value):
+            value = f"{prefix_of(value)}.meta"
+        if os.path.isfile(value):
             with open(value, "rb") as file:
                 while block := file.read(1 << 20):
                     digest.update(block)
