@@ -1,5 +1,5 @@
-/* For tests only: as much of CUDA as src/kernels/cuda uses, on the CPU. docs/gpu.md says what it can and cannot show.
- */
+/* For tests only: as much of CUDA as src/kernels/cuda uses, on the CPU.
+ * docs/contributing/cuda.md says what it can and cannot show. */
 #ifndef GAE_TEST_CUDA_SHIM_CUDA_RUNTIME_H
 #define GAE_TEST_CUDA_SHIM_CUDA_RUNTIME_H
 
