@@ -6,7 +6,7 @@ unset POSIXLY_CORRECT # with it, bash and GNU's tools lose features that we use
 CDPATH='' cd -- "$(dirname -- "$0")/.."
 
 PACKAGES=(c-compiler cxx-compiler pkg-config protobuf-c hdf5 openblas jansson isa-l snappy zlib libzip libmatio nettle
-    liblbfgs pcre2 expat libutf8proc libpng libarchive cmocka bats-core jq curl bzip2 xz zstd)
+    liblbfgs pcre2 expat libutf8proc libpng libarchive cmocka bats-core jq time curl bzip2 xz zstd)
 TOOLS=(cc c++ g++ protoc protoc-gen-c bats jq h5dump curl bzip2 xz zstd)
 if ! PATH=${PATH//"$PWD/.env/tools:"/} command -v flock >/dev/null || [[ -e .env/tools/flock ]]; then
     PACKAGES+=(util-linux) TOOLS+=(flock)

@@ -60,6 +60,7 @@ summarise_seeds() {
 
 export GAE_GOAL=$GOAL GAE_COMMAND="${GAE_GOALS-} ${GAE_ARG_SEEDS-}" GAE_SEED_TAG=''
 check_variables
+! is_given MEMORY || export GAE_MEMORY=$GAE_ARG_MEMORY
 list_seeds
 find_run "$GOAL"
 RUN=$REPLY

@@ -23,7 +23,8 @@ build)
         libpcre2-dev:library:libpcre2-8 libexpat1-dev:library:expat libutf8proc-dev:library:libutf8proc
         libpng-dev:library:libpng libarchive-dev:library:libarchive bzip2:command:bzip2 xz-utils:command:xz
         zstd:command:zstd libcmocka-dev:library:cmocka util-linux:command:flock curl:command:curl
-        bats:command:bats jq:command:jq hdf5-tools:command:h5dump procps:command:pgrep)
+        bats:command:bats jq:command:jq hdf5-tools:command:h5dump procps:command:pgrep
+        time:command:/usr/bin/time)
     ;;
 man) needs=(help2man:command:help2man lowdown:command:lowdown) ;;
 lint)

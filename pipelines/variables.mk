@@ -4,7 +4,7 @@
 PIPELINE_VARIABLES := DATA FEATURES TARGET_FEATURES LABELS CONFIG RUN CKPT STEPS SEED THREADS DEVICE FORCE OUT \
                       ADD_PREFIX DATA_MIRROR \
                       LOAD_FLAGS BUILD_FLAGS RESTORE_FLAGS TRAIN_FLAGS EVAL_FLAGS RENAME_FLAGS EXPORT_FLAGS \
-                      QUIET LAUNCH RANKS SEEDS MPI_FLAGS SLURM_FLAGS CONDA PARQUET
+                      MEMORY QUIET LAUNCH RANKS SEEDS MPI_FLAGS SLURM_FLAGS CONDA PARQUET
 # These count in the environment too, as packagers expect: to miss a DESTDIR there would write into the real system.
 INSTALL_VARIABLES := PREFIX DESTDIR
 BUILD_VARIABLES := CC CXX NVCC MPICC AR CFLAGS CPPFLAGS LDFLAGS PKG_CONFIG_PATH SANITIZE WERROR V SHELL
@@ -15,7 +15,7 @@ UNKNOWN := $(filter-out $(PIPELINE_VARIABLES) $(INSTALL_VARIABLES) $(BUILD_VARIA
 
 # Another Makefile that calls this one passes its own variables down; there only a miscased name of ours is an error.
 ifneq ($(MAKELEVEL),0)
-UNKNOWN := $(filter data features labels config run ckpt steps seed threads device force ranks seeds,$(UNKNOWN))
+UNKNOWN := $(filter data features labels config run ckpt steps seed threads device memory force ranks seeds,$(UNKNOWN))
 endif
 ifneq ($(UNKNOWN),)
 $(error unknown variable '$(firstword $(UNKNOWN))'. hint: names are in capitals: $(strip $(PIPELINE_VARIABLES) $(INSTALL_VARIABLES)))

@@ -25,7 +25,9 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -fno-math-err
 FLAGS := $(LANGUAGE) $(INCLUDES) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 COMPILE = $(CC) $(FLAGS) $(if $(filter 1,$(WERROR)),-Werror) -MMD -MP -c $< -o $@
 # With one static library and --as-needed, each program loads only the shared libraries that it uses.
-LINK = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $(filter %.o,$^) $(LIBRARY) $(LIBRARIES) -o $@
+# free() is wrapped for base/spill.h.
+LINK = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--wrap=free,--undefined=__wrap_free \
+       $(filter %.o,$^) $(LIBRARY) $(LIBRARIES) -o $@
 LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lm
 
 # src/kernels/simd is compiled once for each instruction set; nothing else gets their flags.

@@ -57,6 +57,19 @@ agrees() {
     [[ $(grep -c 'results agree' forward) -ge 12 ]]
 }
 
+@test "batches of every kind take their steps on the GPU, and a graph larger than the card gets them unasked" {
+    gae-synth --family blocks --directed --nodes 120 --edges 500 --features 8 --output arcs
+    gae-synth --family two-sided --bipartite --nodes 120 --edges 500 --features 0 --output sides
+    small_default directed arcs --directed && agrees directed --batch-nodes 30
+    small_default two sides --bipartite && agrees two --batch-nodes 30
+    train two source --steps 1 && agrees two --batch-nodes 30 --restore source
+    gae-synth --nodes 6000 --edges 20000 --features 8 --output large
+    small_default large large
+    refuses "memory" on_gpu large whole --steps 2 --gpu-memory-fraction 0.003 --batch-nodes 0
+    exits 0 on_gpu large chosen --steps 2 --gpu-memory-fraction 0.003
+    says "each step trains on 2 batches" "with cuda kernels"
+}
+
 @test "the kernels agree beyond their largest batches" {
     ! is_sanitized || skip "too slow under the sanitizers"
     exits 0 "$EMULATED/gpu-compare" --level 2

@@ -78,6 +78,28 @@ distance() {
     [ "$(values renamed "night/$INPUT")" = "$(values whole "$INPUT")" ]
 }
 
+@test "finetune: large anchors are stored once, and go with a renamed or a final checkpoint" {
+    graph g && prepared m g/edges.csv "$ROOT/configs/linear.json"
+    gae-build --config "$ROOT/configs/linear.json" --set latent=400 --set anchor=5 --data m.h5 --output m.meta
+    train m old --steps 2
+    train m whole --restore old --steps 6 --save-every-steps 2
+    train m other --restore old --steps 1 --seed 1
+    train m parts --restore old --steps 0
+    train m parts --steps 2
+    (($(stat -c %s whole/model.ckpt-4.meta) < $(stat -c %s old/model.ckpt-2.meta) + 1000))
+    mkdir renamed && gae-rename parts renamed/ --add-prefix night/
+    gae-resave parts final
+    [ ! -e final/anchor.h5 ] # its .meta has them
+    cp -r parts mixed && cp other/anchor.h5 mixed/
+    refuses "is that of another run" train m mixed --steps 6
+    for run in parts renamed final; do
+        train m "$run" --steps 6
+        diff <(tensors whole | jq -c '[.[].sha256] | sort') <(tensors "$run" | jq -c '[.[].sha256] | sort')
+    done
+    rm parts/anchor.h5
+    refuses "bring back the run's anchor.h5" train m parts --steps 7
+}
+
 @test "finetune: step 0 is kept if training only makes the model worse" {
     gae-synth --nodes 400 --edges 2000 --features 40 --classes 6 --output g
     gae pretrain DATA=g STEPS=40

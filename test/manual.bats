@@ -119,6 +119,14 @@ follow_guide() {
     [ -s runs/exported/saved_model.pb ]
 }
 
+@test "manual: the guide to a graph larger than memory" {
+    follow_guide large-graphs
+    printed_what_is_shown "$ROOT/docs/guide-large-graphs.md"
+    holds runs/large/model/metrics.json '.link_prediction.test.auc > 0.8'
+    [ "$(wc -l <runs/large/classes/predictions.csv)" = 3001 ]
+    [ "$(wc -l <runs/large/links.csv)" = 11 ]
+}
+
 @test "manual: the commands of every guide that has no test above run" {
     for page in "$ROOT"/docs/guide-*.md; do
         name=$(basename "$page" .md) name=${name#guide-}

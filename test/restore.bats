@@ -13,6 +13,18 @@ follow_hint() {
     bash -c "${line#hint: *: }"
 }
 
+@test "restore: both heads of a variational model without hidden layers follow their columns" {
+    local edges=$ROOT/data/example/edges.csv features=$ROOT/data/example/features.csv
+    awk -F, -v OFS=, '{ first = $2; $2 = $3; $3 = first; print }' "$features" >swapped.csv
+    prepared old "$edges" "$ROOT/configs/vgnae.json" --features "$features"
+    prepared new "$edges" "$ROOT/configs/vgnae.json" --features swapped.csv
+    train old source --steps 2
+    train new run --restore source --steps 0
+    for head in layer_1 log_std; do
+        [ "$(values run "vgnae/$head/weights")" = "$(values source "vgnae/$head/weights" | jq -c '[.[1], .[0]] + .[2:]')" ]
+    done
+}
+
 @test "restore: takes the weights, with a fresh optimizer at step 0" {
     pretrained
     before=$(snapshot source)

@@ -49,7 +49,7 @@ same_losses() {
     gae-synth --nodes 200000 --edges 200000 --features 1 --output g
     gae-load g/edges.csv --output m.h5
     gae-build --config "$ROOT/configs/default.json" --set latent=65536 --data m.h5 --output m.meta
-    refuses "GB of memory, but this job may use" train m run
+    refuses "GB of memory, but this job may use" train m run --memory 8G
     says "--set latent=" --ignore-memory
     gae-build --config "$GAE_CONFIG" --data m.h5 --output m.meta
     refuses "without --no-fusion it needs" train m run --no-fusion

@@ -13,6 +13,8 @@ check_variables() {
         fail "FORCE is '$GAE_ARG_FORCE'" "give FORCE=1 or FORCE=changed, or leave it out"
     [[ ${GAE_ARG_QUIET-} =~ ^[01]?$ ]] || fail "QUIET is '$GAE_ARG_QUIET'" "give QUIET=1, or leave it out"
     [[ ${GAE_ARG_RANKS-} =~ ^([1-9][0-9]{0,5})?$ ]] || fail "RANKS is '$GAE_ARG_RANKS'" "give a whole number, 1 or more"
+    [[ ${GAE_ARG_MEMORY-} =~ ^([0-9]+(\.[0-9]+)?[KMGTkmgt](i?[Bb])?)?$ ]] ||
+        fail "MEMORY is '$GAE_ARG_MEMORY'" "give a number and a unit, such as MEMORY=500M or MEMORY=4G"
     [[ ${GAE_ARG_LAUNCH-} =~ ^(local|slurm)?$ ]] || fail "LAUNCH is '$GAE_ARG_LAUNCH'" "give LAUNCH=slurm, or leave it out"
     for key in {LOAD,BUILD,RESTORE,TRAIN,EVAL,RENAME,EXPORT,MPI,SLURM}_FLAGS; do
         name=GAE_ARG_$key

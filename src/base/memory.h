@@ -13,6 +13,11 @@ enum { CACHE_LINE = 64 };
 
 /* Zeroed, and never NULL on success, even for no elements. Release with free. */
 void *alloc_array(size_t count, size_t size, struct error *err);
+/* The same for a table that is read or written at random places. It is the last to be spilled (base/spill.h), and is on
+ * huge pages where the kernel grants them, since with small ones most of its time would go on TLB misses. */
+void *alloc_huge_array(size_t count, size_t size, struct error *err);
+/* Ask for huge pages under memory that is not yet touched. `memory` may be NULL. */
+void prefer_huge_pages(void *memory, size_t bytes);
 /* Aligned to a cache line and not zeroed. Release with free. */
 void *alloc_aligned(size_t bytes, struct error *err);
 void *alloc_copy(const void *source, size_t count, size_t size, struct error *err);

@@ -153,7 +153,7 @@ static int prepare_inputs(struct classification *c) {
     } else if (!(c->inputs.embeddings = embedder_run(e, ALL_EDGES, c->err))) {
         return -1;
     }
-    embedder_rest(e);
+    session_release_spare(&e->session);
     if (inputs_prepare(&c->inputs, families | 1U << FAMILY_FEATURES | 1U << FAMILY_DEGREE, c->err) < 0)
         return -1;
     for (size_t i = 0; i < c->inputs.count; i++)

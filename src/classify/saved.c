@@ -263,7 +263,7 @@ int saved_classifier_run(struct saved_classifier *c, const struct dataset *datas
             return error_set(err, "scale the features down", "the predictions are not finite");
         c->heads[role].predictions = result->f32;
     }
-    embedder_rest(&c->embedder);
+    session_release_spare(&c->embedder.session);
     return c->heads[HEAD_TRANSFER].exists ? choose_between_heads(c, plan_result(c->plan, fetch), err) : 0;
 }
 

@@ -110,7 +110,7 @@ static int build(struct tuner *t) {
         build_const(b, NULL, tensor_view(DTYPE_FLOAT32, SHAPE_VECTOR(count), t->training.importance));
     struct port loss = build_scaled(b, 1 / (double)count, build_total(b, formula_multiply(b, losses, importance), 1));
     for (size_t i = 0; !b->failed && i < t->network.variables.count; i++) /* the loss does not depend on it */
-        t->network.variables.items[i].trainable &= !text_equal(t->network.variables.roles[i], "log_std");
+        t->network.variables.items[i].trainable &= !text_equal(t->network.variables.roles[i], LOG_STD_ROLE);
     struct optimizer_options options = {.kind = OPTIMIZER_ADAM,
                                         .learning_rate = t->task->learning_rate,
                                         .beta1 = 0.9,

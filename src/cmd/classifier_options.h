@@ -24,6 +24,7 @@
      "match feature columns by position, at any width"}, \
     {"same-nodes", CLI_FLAG, PREDICT_AT(at, claims.same_nodes), NULL, \
      "without features: equal ids are the same nodes, even if the edges differ"}, \
+    CLI_MEMORY_OPTION, \
     DEVICE_CLI_OPTIONS(PREDICT_AT(at, device))
 /* clang-format on */
 

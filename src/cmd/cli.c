@@ -3,14 +3,17 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/match.h"
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/spill.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cmd/cli_help.h"
+#include "sys/capacity.h"
 
 /* Messages quote users' files, whose control characters must not drive the terminal. */
 static void print_safely(const char *label, const char *text, size_t length) {
@@ -56,8 +59,10 @@ int cli_print(struct buffer *text, struct error *err) {
 int cli_finish(const struct cli *cli, int rc, struct error *err) {
     if ((fflush(stdout) != 0 || ferror(stdout)) && rc >= 0)
         rc = error_system(err, "cannot write to standard output");
-    if (rc >= 0)
+    if (rc >= 0) {
+        capacity_warn_if_exceeded();
         return STATUS_DONE;
+    }
     memory_explain(err);
     print_error(cli, err);
     return STATUS_FAILED;
@@ -85,6 +90,8 @@ static int store_value(const struct cli_option *option, const char *value, void 
             return 0;
         return error_set(err, NULL, "--%s takes a number from %" PRId64 " to %" PRId64 ", not '%s'", option->name,
                          option->least, option->most, value);
+    case CLI_MEMORY:
+        return capacity_set_limit(value, err) < 0 ? error_wrap(err, "--%s", option->name) : 0;
     case CLI_LIST:
     case CLI_OPERANDS:
         if (list->count == MOST_OPTION_VALUES)
@@ -135,6 +142,14 @@ static const struct cli_option *next_operand(const struct cli *cli, const bool *
     return NULL;
 }
 
+static int limit_memory(bool is_given, struct error *err) {
+    const char *usual = getenv("GAE_MEMORY");
+    if (!is_given && usual && *usual && capacity_set_limit(usual, err) < 0)
+        return error_wrap(err, "GAE_MEMORY");
+    spill_start(capacity_memory_limit());
+    return 0;
+}
+
 static int parse_arguments(const struct cli *cli, int argc, char **argv, void *settings, struct error *err) {
     bool seen[CLI_MOST_OPTIONS] = {0}, options_ended = false;
     for (int i = 1; i < argc; i++) {
@@ -163,9 +178,12 @@ static int parse_arguments(const struct cli *cli, int argc, char **argv, void *s
             return -1;
         seen[option - cli->options] = true;
     }
-    for (size_t i = 0; cli->options[i].name; i++)
+    for (size_t i = 0; cli->options[i].name; i++) {
         if (cli->options[i].required && !seen[i])
             return error_set(err, NULL, "%s%s is required", cli_dashes(&cli->options[i]), cli->options[i].name);
+        if (cli->options[i].kind == CLI_MEMORY && limit_memory(seen[i], err) < 0)
+            return -1;
+    }
     return 0;
 }
 

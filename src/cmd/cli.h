@@ -15,11 +15,12 @@ enum { CLI_MOST_OPTIONS = 96 };
 /* The kinds of row in a table of options, each with the type of the field that it fills. Strings are borrowed from
  * argv. */
 enum cli_kind {
-    CLI_FLAG,     /* bool */
-    CLI_TEXT,     /* const char * */
-    CLI_INTEGER,  /* int64_t, from `least` to `most` */
-    CLI_REAL,     /* double, from `least` to `most` */
-    CLI_LIST,     /* struct option_values */
+    CLI_FLAG,    /* bool */
+    CLI_TEXT,    /* const char * */
+    CLI_INTEGER, /* int64_t, from `least` to `most` */
+    CLI_REAL,    /* double, from `least` to `most` */
+    CLI_MEMORY, /* none; the program then keeps within a limit (base/spill.h), which is GAE_MEMORY unless it is given */
+    CLI_LIST,   /* struct option_values */
     CLI_OPERAND,  /* const char *; given by position */
     CLI_OPERANDS, /* struct option_values; all that are left */
     CLI_HEADING,  /* none; --help puts `name` over the rows that follow */
@@ -40,6 +41,8 @@ struct cli_option {
 
 /* clang-format off */
 #define CLI_JSON_OPTION(at) {"json", CLI_FLAG, (at), NULL, "print the result as one JSON document"}
+#define CLI_MEMORY_OPTION \
+    {"memory", CLI_MEMORY, 0, "SIZE", "the most memory to use, such as 4G (default: the machine's, or the job's)"}
 /* clang-format on */
 #define CLI_STATUSES "  0   done\n  1   failed\n  2   wrong usage"
 #define CLI_STATUSES_WITH_STOP CLI_STATUSES "\n  75  stopped early and saved; the same command goes on"

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+enum { ENTRIES_AHEAD = 32 };
+
 int adjacency_form_named(const char *name, int *form, struct error *err) {
     static const char *const NAMES[] = {ADJACENCY_NAMES};
     for (size_t i = 0; name && i < COUNT_OF(NAMES); i++) {
@@ -31,14 +33,17 @@ static int build_target(const struct edge_list *edges, int32_t nodes, struct csr
     if (csr_allocate(target, nodes, nodes, 2 * edges->count + (size_t)nodes, err) < 0)
         return -1;
     for (size_t i = 0; i < edges->count; i++) {
+        prefetch_second_ends(target, edges, i, false);
         csr_count(target, edges->items[i].a);
         csr_count(target, edges->items[i].b);
     }
     for (int32_t node = 0; node < nodes; node++)
         csr_count(target, node);
     csr_start_filling(target);
-    for (size_t i = 0; i < edges->count; i++)
+    for (size_t i = 0; i < edges->count; i++) {
+        prefetch_second_ends(target, edges, i, true);
         csr_place(target, edges->items[i].b, edges->items[i].a, edge_list_weight(edges, i));
+    }
     for (int32_t node = 0; node < nodes; node++)
         csr_place(target, node, node, 1);
     for (size_t i = 0; i < edges->count; i++)
@@ -118,20 +123,23 @@ static int build(const struct dataset *dataset, enum edge_scope scope, enum adja
         return -1;
     adjacency->propagation = *target;
     adjacency->propagation.symmetric = scaling == ADJACENCY_SYMMETRIC || scaling == ADJACENCY_PLAIN;
-    float *scaled = adjacency->propagation.value = alloc_array(csr_entries(target), sizeof *scaled, err);
-    double *degree = scaled ? alloc_array((size_t)target->rows, sizeof *degree, err) : NULL;
+    /* Until here the target held the weights. They are scaled where they are, since every hop reads them. */
+    float *values = adjacency->propagation.value;
+    target->value = alloc_array(csr_entries(target), sizeof *target->value, err);
+    double *degree = target->value ? alloc_huge_array((size_t)target->rows, sizeof *degree, err) : NULL;
     if (!degree)
         return -1;
-    /* Until here the target holds the weights. */
     const int64_t *start = target->row_start;
     for (int32_t row = 0; row < target->rows; row++)
         for (int64_t at = start[row]; at < start[row + 1]; at++)
-            degree[row] += has_loops || target->column[at] != row ? target->value[at] : 0;
+            degree[row] += has_loops || target->column[at] != row ? values[at] : 0;
     for (int32_t row = 0; row < target->rows; row++) {
         for (int64_t at = start[row]; at < start[row + 1]; at++) {
+            __builtin_prefetch(&degree[target->column[MIN(at + ENTRIES_AHEAD, start[target->rows] - 1)]]);
             if (has_loops || target->column[at] != row)
-                scaled[at] =
-                    (float)(target->value[at] / adjacency_divisor(form, degree[row], degree[target->column[at]]));
+                values[at] = (float)(values[at] / adjacency_divisor(form, degree[row], degree[target->column[at]]));
+            else
+                values[at] = 0;
             target->value[at] = 1;
         }
     }

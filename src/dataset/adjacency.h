@@ -52,6 +52,21 @@ static inline struct edge edge_in_cover(struct edge arc) {
     return (struct edge){2 * arc.a, 2 * arc.b + 1};
 }
 
+/* For a counting sort of a merged list by its second ends, which come at random: fetch the memory that the edges after
+ * `index` will need. `places` says whether they are being placed, and no longer counted. */
+static inline void prefetch_second_ends(const struct csr *matrix, const struct edge_list *edges, size_t index,
+                                        bool places) {
+    enum { AHEAD = 16 };
+    if (index + 2 * AHEAD >= edges->count)
+        return;
+    __builtin_prefetch(&matrix->row_start[edges->items[index + 2 * AHEAD].b], 1);
+    int64_t at = matrix->row_start[edges->items[index + AHEAD].b];
+    if (places)
+        __builtin_prefetch(&matrix->column[at], 1);
+    if (places && matrix->value)
+        __builtin_prefetch(&matrix->value[at], 1);
+}
+
 /* W + I of a merged list, with sorted rows. An arc counts as an edge. */
 int matrix_of_edges(const struct edge_list *edges, size_t nodes, struct csr *matrix, struct error *err);
 /* The same, but an arc has an entry only in its source's row, and then there is no diagonal. */

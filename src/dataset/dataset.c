@@ -53,6 +53,16 @@ enum side dataset_labelled_side(const struct dataset *dataset) {
     return has_labels[FIRST_SIDE] ? FIRST_SIDE : SECOND_SIDE;
 }
 
+int dataset_add_scored_pairs(const struct dataset *dataset, enum edge_role role, struct edge_list *pairs,
+                             struct error *err) {
+    const struct edge_list *all = &dataset->edges[role];
+    size_t count = dataset->split.own[role] ? all->count : MIN(all->count, MOST_SCORED_PAIRS);
+    for (size_t i = 0; i < count; i++)
+        if (edge_list_add(pairs, all->items[i * all->count / count], err) < 0)
+            return -1;
+    return 0;
+}
+
 static int copy_rows(const struct csr *matrix, struct node_range rows, struct csr *part, struct error *err) {
     int64_t first = matrix->row_start[rows.begin];
     size_t entries = (size_t)(matrix->row_start[rows.end] - first);

@@ -150,6 +150,13 @@ static inline const char *dataset_id(const struct dataset *dataset, int32_t node
 /* Once `kind` and `ids` are set: find the nodes' sides, and tell the lists whether they are directed. */
 int dataset_apply_kind(struct dataset *dataset, struct error *err);
 
+/* Of a larger held-out set, this many pairs are scored. That gives an AUC to about 0.0003. */
+enum { MOST_SCORED_PAIRS = 1000000 };
+/* Add the pairs of a held-out set that are scored, in their order and without weights. They are evenly spaced, and all
+ * of a set that the user listed. */
+int dataset_add_scored_pairs(const struct dataset *dataset, enum edge_role role, struct edge_list *pairs,
+                             struct error *err);
+
 struct dataset_counts {
     size_t nodes, edges, self_loops, feature_columns, feature_nonzeros, classes, isolated_nodes;
     size_t graphs, nodes_without_features, unlabelled_nodes, second_side_nodes;

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/huge_pages.h"
 #include "base/keyed_sort.h"
 #include "base/memory.h"
 #include "base/random.h"

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/huge_pages.h"
 #include "base/keyed_sort.h"
 #include "base/memory.h"
 #include "base/notice.h"

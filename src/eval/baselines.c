@@ -3,12 +3,14 @@
  * hub is walked again for each of its pairs. */
 #include "eval/baselines.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/keyed_sort.h"
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/random.h"
+#include "base/spill.h"
 #include "eval/feature_cosine.h"
 
 enum { PAIRS_AT_ONCE = 256, WORD_BITS = 64 };
@@ -34,6 +36,7 @@ struct job {
     size_t count, cap;
     double *const *scores;
     struct worker *workers;
+    struct node_range others; /* the other ends whose features are compared now */
     struct long_task task;
 };
 
@@ -60,8 +63,6 @@ static void choose_anchor(const struct job *job, struct worker *worker, int32_t 
         flip_marks(job, worker);
     worker->anchor = anchor;
     flip_marks(job, worker);
-    if (baseline_applies(job->graph->dataset, FEATURE_COSINE))
-        feature_cosine_choose(&worker->cosine, anchor);
 }
 
 /* At most `most` evenly spaced neighbours, each of which stands for `spacing` of them. */
@@ -135,8 +136,17 @@ static void score_pair(const struct job *job, struct worker *worker, struct keye
     scores[COMMON_NEIGHBOURS] = common;
     scores[RESOURCE_ALLOCATION] = (float)allocation;
     scores[PATHS_3] = count_paths(job, worker, pair);
-    if (baseline_applies(job->graph->dataset, FEATURE_COSINE))
-        scores[FEATURE_COSINE] = feature_cosine_to(&worker->cosine, other_end_of(pair));
+}
+
+/* Each fetch gives the address of the next, so they are spread over the pairs to come. */
+static void prefetch_ahead(const struct job *job, size_t place) {
+    const int64_t *starts = job->graph->lists[SEEN_EDGES].row_start;
+    size_t last = job->count - 1;
+    __builtin_prefetch(&starts[other_end_of(job->pairs[MIN(place + 3, last)])]);
+    __builtin_prefetch(neighbours_of(job->graph, SEEN_EDGES, other_end_of(job->pairs[MIN(place + 2, last)])).nodes);
+    struct neighbours next = neighbours_of(job->graph, SEEN_EDGES, other_end_of(job->pairs[MIN(place + 1, last)]));
+    for (size_t i = 0; i < MIN(next.count, LOWEST_CAP); i++)
+        __builtin_prefetch(&starts[next.nodes[i]]);
 }
 
 /* The same pair may come many times, as one of two hubs does among those drawn by degree. */
@@ -146,6 +156,7 @@ static void score_part(void *context, int part, int parts) {
     uint64_t scored = UINT64_MAX;
     for (size_t first = (size_t)part * PAIRS_AT_ONCE; first < job->count; first += (size_t)parts * PAIRS_AT_ONCE) {
         for (size_t i = first; i < MIN(first + PAIRS_AT_ONCE, job->count); i++) {
+            prefetch_ahead(job, i);
             if (job->pairs[i].key != scored)
                 score_pair(job, &job->workers[part], job->pairs[i], scores);
             scored = job->pairs[i].key;
@@ -154,11 +165,42 @@ static void score_part(void *context, int part, int parts) {
             if (job->graph->activity)
                 scores[RECENT_ACTIVITY] = (double)job->graph->activity[asked.a] * job->graph->activity[asked.b];
             for (enum baseline baseline = 0; baseline < BASELINES; baseline++)
-                if (baseline_applies(job->graph->dataset, baseline))
+                if (baseline != FEATURE_COSINE && baseline_applies(job->graph->dataset, baseline))
                     job->scores[baseline][job->pairs[i].number] = scores[baseline];
         }
         if (part == 0)
             long_task_update(&job->task, first);
+    }
+}
+
+static void compare_features(void *context, int part, int parts) {
+    enum { PAIRS_AHEAD = 4 };
+    const struct job *job = context;
+    struct feature_cosine *cosine = &job->workers[part].cosine;
+    size_t end = cpu_part_start(job->count, part + 1, parts);
+    for (size_t i = cpu_part_start(job->count, part, parts); i < end; i++) {
+        struct keyed pair = job->pairs[i];
+        if (other_end_of(pair) < job->others.begin || other_end_of(pair) >= job->others.end)
+            continue;
+        feature_cosine_prefetch(cosine, other_end_of(job->pairs[MIN(i + PAIRS_AHEAD, end - 1)]));
+        if (cosine->node != anchor_of(pair))
+            feature_cosine_choose(cosine, anchor_of(pair));
+        job->scores[FEATURE_COSINE][pair.number] = feature_cosine_to(cosine, other_end_of(pair));
+    }
+}
+
+/* The other ends come at random. So of features that are spilled, they are taken from one stretch of rows at a time. */
+static void compare_all_features(struct job *job, int parts) {
+    enum { SHARE_OF_ROOM = 4, MOST_STRETCHES = 64 };
+    const struct csr *features = &job->graph->dataset->features;
+    int stretches = 1;
+    if (spill_holds(features->value))
+        stretches =
+            (int)fmin(ceil(SHARE_OF_ROOM * (double)csr_bytes(features) / fmax(spill_room(), 1)), MOST_STRETCHES);
+    for (int i = 0; i < stretches; i++) {
+        job->others = (struct node_range){(int32_t)cpu_part_start((size_t)features->rows, i, stretches),
+                                          (int32_t)cpu_part_start((size_t)features->rows, i + 1, stretches)};
+        cpu_run(parts, compare_features, job);
     }
 }
 
@@ -221,6 +263,8 @@ int baselines_score_pairs(const struct split_graph *graph, const struct edge_lis
     if (order_by_anchor(&job, pairs, &arena, err) == 0 && open_workers(&job, parts, &arena, err) == 0) {
         choose_cap(&job);
         cpu_run(parts, score_part, &job);
+        if (baseline_applies(graph->dataset, FEATURE_COSINE))
+            compare_all_features(&job, parts);
         *path_cap = job.cap == NO_CAP ? 0 : job.cap;
         rc = 0;
     }

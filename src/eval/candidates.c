@@ -201,7 +201,9 @@ static void follow_walks(void *context, int part, int parts) {
     for (size_t place = cpu_part_start(c->source_count, part, parts); place < end; place++) {
         propose_strangers(c, place, BY_TWO_STEPS, &worker);
         propose_strangers(c, place, BY_THREE_STEPS, &worker);
-        struct walk_vector far = walks_vector(&c->graph->walks, c->sources[place], WALK_8);
+        struct walk_vector far = {0};
+        if (!walks_are_near(&c->graph->walks))
+            far = walks_vector(&c->graph->walks, c->sources[place], WALK_8);
         for (size_t i = 0; i < MIN(far.count, c->plan.widths[BY_LONG_WALKS]); i++)
             propose(c, place, BY_LONG_WALKS, far.entries[i].node);
         for (enum candidate_way way = BY_DEGREE; way <= BY_ACTIVITY; way++)

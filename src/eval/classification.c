@@ -1,7 +1,9 @@
 #include "eval/classification.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/progress.h"
@@ -103,6 +105,7 @@ static int choose_examples(const struct labelled_nodes *nodes, enum logistic_kin
     if (!seen)
         return -1;
     split_in_half(nodes->seed, kind, order, seen, sets);
+    qsort(sets[1].rows, sets[1].count, sizeof *sets[1].rows, compare_int32); /* to read the embeddings in order */
     return 0;
 }
 

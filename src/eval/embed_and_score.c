@@ -144,7 +144,7 @@ static const struct tensor *embed_and_score(struct evaluation *e, struct portion
                         &embedder->feeds.adjacency.target);
         scorer_join(&scorer, &pair_model);
         if (portion.part == &e->dataset)
-            embedder_rest(embedder); /* to make room for the walks */
+            session_release_spare(&embedder->session); /* to make room for the walks */
     }
     int rc = scope == ALL_EDGES || !held_out_exists(&e->held_out) ? 0 : score_held_out(e, portion, scope, &scorer);
     if (rc == 0)
@@ -255,7 +255,7 @@ int evaluation_embed(struct evaluation *e) {
     if (rc == 0 && request->retraining.steps && skipped)
         notice_warning("no retraining on %zu graph%s in which no pair or every pair is a training edge", skipped,
                        text_plural(skipped));
-    embedder_rest(&e->embedder);
+    session_release_spare(&e->embedder.session);
     struct similarity_task similarity = {
         &e->dataset, &e->nodes, &e->chosen_nodes, links[1].k, &e->embedder.session.cpu, &e->searches[TABLE_SIMILAR]};
     return rc == 0 && request->similar ? similar_write(&similarity, request->similar, &e->outputs, e->err) : rc;

@@ -154,11 +154,6 @@ int embedder_build_encoder(struct embedder *e, struct error *err) {
     return alignment_find(&e->model.description.features, &description.features, false, &e->alignment, err);
 }
 
-void embedder_rest(struct embedder *e) {
-    pool_release(&e->session.pool);
-    tensor_release(&e->session.scratch);
-}
-
 void embedder_release(struct embedder *e) {
     free(e->own_rows.items);
     tensor_release(&e->weightless);

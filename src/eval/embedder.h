@@ -53,8 +53,6 @@ int embedder_build_encoder(struct embedder *embedder, struct error *err);
 int embedder_bind_edges(struct embedder *embedder, enum edge_scope scope, struct plan **plan,
                         struct plan_request request, struct error *err);
 
-/* Free the memory that only further runs would use. The last embeddings stay. */
-void embedder_rest(struct embedder *embedder);
 void embedder_release(struct embedder *embedder);
 
 #endif

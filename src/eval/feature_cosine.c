@@ -52,6 +52,14 @@ void feature_cosine_choose(struct feature_cosine *cosine, int32_t node) {
     spread_row(cosine, 1);
 }
 
+void feature_cosine_prefetch(const struct feature_cosine *cosine, int32_t other) {
+    const struct csr *features = cosine->features;
+    __builtin_prefetch(&cosine->lengths[other]);
+    __builtin_prefetch(features->value + features->row_start[other]);
+    if (features->column)
+        __builtin_prefetch(features->column + features->row_start[other]);
+}
+
 float feature_cosine_to(const struct feature_cosine *cosine, int32_t other) {
     const struct csr *features = cosine->features;
     const int64_t *start = features->row_start;

@@ -20,5 +20,7 @@ int feature_cosine_open(struct feature_cosine *cosine, const struct csr *feature
 void feature_cosine_choose(struct feature_cosine *cosine, int32_t node);
 /* Rounded to single precision, so that equal cosines tie however they were summed. */
 float feature_cosine_to(const struct feature_cosine *cosine, int32_t other);
+/* Fetch the memory that feature_cosine_to will read. */
+void feature_cosine_prefetch(const struct feature_cosine *cosine, int32_t other);
 
 #endif

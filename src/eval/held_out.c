@@ -17,10 +17,8 @@ const enum edge_role ROLE_OF_GROUP[MATCHED_NON_EDGES] = {[VAL_EDGES] = EDGES_VAL
 /* A set that lacks edges or non-edges is left out whole. */
 static int list_held_out_pairs(struct held_out *h, struct error *err) {
     for (int group = VAL_EDGES; group <= TEST_NON_EDGES; group++) {
-        struct edge_list own = h->dataset->edges[ROLE_OF_GROUP[group]];
         size_t opposed = h->dataset->edges[ROLE_OF_GROUP[group % 2 ? group - 1 : group + 1]].count;
-        own.weights = NULL;
-        if (opposed && edge_list_add_all(&h->pairs, &own, 0, err) < 0)
+        if (opposed && dataset_add_scored_pairs(h->dataset, ROLE_OF_GROUP[group], &h->pairs, err) < 0)
             return -1;
         h->group_start[group + 1] = h->pairs.count;
     }

@@ -128,6 +128,13 @@ static void describe_precision(const struct held_out *h, struct buffer *text) {
         buffer_append_string(text, ", for each graph by itself and then pooled");
 }
 
+static bool is_sampled(const struct held_out *h) {
+    for (enum pair_group group = VAL_EDGES; group <= TEST_NON_EDGES; group++)
+        if (held_out_count(h, group) && held_out_count(h, group) < h->dataset->edges[ROLE_OF_GROUP[group]].count)
+            return true;
+    return false;
+}
+
 static json_t *describe_protocol(const struct held_out *h) {
     struct buffer text = {0};
     const char *seen = h->dataset->split.by_time ? "only what came before each set" : "training edges only";
@@ -142,6 +149,8 @@ static json_t *describe_protocol(const struct held_out *h) {
                   h->dataset->collection.names.count ? " within the graphs, pooled over all graphs" : "",
                   h->scorer_name, seen);
     buffer_printf(&text, "; the baselines see %s, without weights", seen);
+    if (is_sampled(h))
+        buffer_printf(&text, "; of a larger set, an evenly spaced sample of %d pairs is scored", MOST_SCORED_PAIRS);
     if (h->dataset->kind.has_sides)
         buffer_append_string(&text, "; all pairs go across the sides");
     if (held_out_count(h, REVERSED_ARCS))

@@ -24,8 +24,9 @@ static int32_t draw_end(const struct dataset *dataset, const struct edge_list *e
 
 int list_one_way_arcs(const struct split_graph *graph, bool reversed, struct edge_list *pairs, struct error *err) {
     const struct edge_list *test = &graph->dataset->edges[EDGES_TEST];
-    for (size_t i = 0; test->is_directed && i < test->count; i++) {
-        struct edge arc = test->items[i], reverse = {arc.b, arc.a};
+    size_t count = test->is_directed ? MIN(test->count, MOST_SCORED_PAIRS) : 0;
+    for (size_t i = 0; i < count; i++) {
+        struct edge arc = test->items[i * test->count / count], reverse = {arc.b, arc.a};
         if (!is_edge(graph, reverse) && edge_list_add(pairs, reversed ? reverse : arc, err) < 0)
             return -1;
     }
@@ -38,8 +39,9 @@ int draw_degree_matched(const struct split_graph *graph, struct edge_list *pairs
     for (size_t i = 0; i < dataset_graph_count(dataset); i++) {
         struct node_range nodes = dataset_graph_nodes(dataset, i);
         struct edge_list test = edge_list_slice(&dataset->edges[EDGES_TEST], nodes.begin, nodes.end);
-        size_t wanted = pairs->count + test.count;
-        for (size_t draws = 0; pairs->count < wanted && draws < DRAWS_PER_NON_EDGE * test.count; draws++) {
+        size_t all = dataset->edges[EDGES_TEST].count, count = test.count * MIN(all, MOST_SCORED_PAIRS) / MAX(all, 1);
+        size_t wanted = pairs->count + count;
+        for (size_t draws = 0; pairs->count < wanted && draws < DRAWS_PER_NON_EDGE * count; draws++) {
             int32_t first = draw_end(dataset, &test, true, &random);
             struct edge pair = edge_list_key(&test, first, draw_end(dataset, &test, false, &random));
             if (pair.a != pair.b && !is_edge(graph, pair) && edge_list_add(pairs, pair, err) < 0)

@@ -61,7 +61,7 @@ int retraining_open(struct retraining *r, const struct retraining_options *optio
     if (e->source.description.is_base && embedder_build_encoder(e, err) < 0)
         return -1;
     /* A kept optimizer moves every row, and --save-each wants them all for every graph. */
-    e->takes_own_rows = !(options->keep_optimizer && options->save_each);
+    e->takes_own_rows = !(options->keep_optimizer && options->save_each) && !model_needs_all_input_rows(model);
     r->tuning.tuning.learning_rate = choose_rate(r);
     if (tuning_apply(&r->tuning, &e->model, &e->session, err) < 0 ||
         session_feed(&e->session, model->seed, tensor_view(DTYPE_INT64, SHAPE_SCALAR, &r->seed), err) < 0 ||

@@ -3,13 +3,15 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "dataset/adjacency.h"
 #include "model/pair/activity.h"
 
 /* The edges are sorted, so a node meets its lower neighbours in order, and then its higher ones. */
 static int list_neighbours(const struct edge_list *edges, int32_t nodes, struct csr *matrix, struct error *err) {
-    if (csr_allocate(matrix, nodes, nodes, (edges->is_directed ? 1 : 2) * edges->count, err) < 0)
+    if (csr_allocate_pattern(matrix, nodes, nodes, (edges->is_directed ? 1 : 2) * edges->count, err) < 0)
         return -1;
     for (size_t i = 0; i < edges->count; i++) {
+        prefetch_second_ends(matrix, edges, i, false);
         csr_count(matrix, edges->items[i].a);
         if (!edges->is_directed)
             csr_count(matrix, edges->items[i].b);
@@ -17,6 +19,7 @@ static int list_neighbours(const struct edge_list *edges, int32_t nodes, struct 
     csr_start_filling(matrix);
     for (size_t i = 0; i < edges->count; i++) {
         struct edge edge = edges->items[i];
+        prefetch_second_ends(matrix, edges, i, true);
         matrix->column[matrix->row_start[edge.a]++] = edge.b;
         if (!edges->is_directed)
             matrix->column[matrix->row_start[edge.b]++] = edge.a;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/huge_pages.h"
+#include "base/memory.h"
 
 enum { NO_SOURCE = -1 };
 

@@ -135,9 +135,7 @@ static void degree_part(void *context, int part, int parts) {
         int64_t count = 0;
         for (int64_t at = a->row_start[row]; at < a->row_start[row + 1]; at++)
             count += (a->column[at] != row) & (a->value[at] != 0);
-        float degree = (float)count, *classes = job->classes + (size_t)row * DEGREE_CLASSES;
-        for (size_t c = 0; c < DEGREE_CLASSES; c++)
-            classes[c] = (float)((degree >= DEGREE_CLASS_FLOORS[c]) & (degree <= DEGREE_CLASS_CEILINGS[c]));
+        degree_classes_of((float)count, job->classes + (size_t)row * DEGREE_CLASSES);
     }
 }
 

@@ -26,6 +26,11 @@ void unit_rows_run(const struct cpu *cpu, const struct unit_rows *rows, size_t c
 enum { DEGREE_CLASSES = 12 };
 extern const float DEGREE_CLASS_FLOORS[DEGREE_CLASSES], DEGREE_CLASS_CEILINGS[DEGREE_CLASSES];
 
+static inline void degree_classes_of(float degree, float *classes) {
+    for (size_t c = 0; c < DEGREE_CLASSES; c++)
+        classes[c] = (float)((degree >= DEGREE_CLASS_FLOORS[c]) & (degree <= DEGREE_CLASS_CEILINGS[c]));
+}
+
 /* Fill a row of ones and zeros for each row of `a`, whose degree is the number of non-zeros off the diagonal. */
 void degree_classes(const struct cpu *cpu, const struct csr *a, float *classes);
 

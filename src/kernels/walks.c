@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "base/huge_pages.h"
+#include "base/memory.h"
 
 /* Smaller entries are dropped, so that no product of two is rounded to zero. */
 #define LEAST_ENTRY 1e-12F
@@ -173,15 +173,21 @@ static void compute_level(void *context, int part, int parts) {
             compute_vector(job->walks, (int32_t)node, job->level, &sum);
 }
 
+int walks_open_near(struct walks *walks, const struct csr *graph, struct error *err) {
+    *walks = (struct walks){.graph = graph};
+    if (!(walks->scale = alloc_huge_array((size_t)graph->rows, sizeof *walks->scale, err)))
+        return -1;
+    for (int32_t node = 0; node < graph->rows; node++)
+        walks->scale[node] = 1 / sqrtf((float)walks_degree(walks, node) + 1);
+    return 0;
+}
+
 static int lay_out(struct walks *walks, const int32_t *component_size, struct error *err) {
-    size_t nodes = (size_t)walks->graph->rows;
     int64_t total = 0;
-    if (!(walks->scale = alloc_array(nodes, sizeof *walks->scale, err)) ||
-        !(walks->places = alloc_huge_array(nodes, sizeof *walks->places, err)))
+    if (!(walks->places = alloc_huge_array((size_t)walks->graph->rows, sizeof *walks->places, err)))
         return -1;
     for (int32_t node = 0; node < walks->graph->rows; node++) {
         int32_t degree = walks_degree(walks, node), room = MIN(component_size[node], WALK_KEPT);
-        walks->scale[node] = 1 / sqrtf((float)degree + 1);
         walks->places[node] = (struct walk_place){.start = total, .room = (uint16_t)room};
         total += MIN(degree, NEIGHBOURS_KEPT) + (WALK_LEVELS - 1) * room;
     }
@@ -192,7 +198,8 @@ static int lay_out(struct walks *walks, const int32_t *component_size, struct er
 int walks_compute(struct walks *walks, const struct csr *graph, const int32_t *component_size, const struct cpu *cpu,
                   struct error *err) {
     int parts = cpu_parts(cpu, (size_t)graph->rows * WORK_PER_NODE);
-    *walks = (struct walks){.graph = graph};
+    if (walks_open_near(walks, graph, err) < 0)
+        return -1;
     struct walk_sum *sums = alloc_array((size_t)parts, sizeof *sums, err);
     int rc = sums ? lay_out(walks, component_size, err) : -1;
     for (int part = 0; rc == 0 && part < parts; part++)
@@ -212,10 +219,35 @@ void walks_release(struct walks *walks) {
     *walks = (struct walks){0};
 }
 
+/* `factor` times a sample of the node's row of P. */
+static void add_sampled_row(const struct walks *walks, int32_t node, float factor, struct walk_sum *sum) {
+    struct row_sample row = row_sample_of(walks->graph, node, NEIGHBOURS_LEADING);
+    struct walk_entry entries[NEIGHBOURS_LEADING];
+    for (size_t i = 0; i < row.count; i++)
+        entries[i] = (struct walk_entry){row_sample_at(row, i), walks->scale[row_sample_at(row, i)]};
+    add_scaled(sum, factor * walks->scale[node], (struct walk_vector){entries, row.count});
+}
+
+/* As add_one_more_step, for walks without vectors. A third step goes on from the likeliest ends of two. */
+static void add_near_steps(const struct walks *walks, int32_t node, enum walk_level level, struct walk_sum *sum) {
+    struct row_sample row = row_sample_of(walks->graph, node, NEIGHBOURS_KEPT);
+    struct walk_entry ends[WALK_KEPT];
+    for (size_t i = 0; i < row.count; i++)
+        __builtin_prefetch(walks->graph->column + walks->graph->row_start[row_sample_at(row, i)]);
+    for (size_t i = 0; i < row.count; i++)
+        add_sampled_row(walks, row_sample_at(row, i), walks->scale[row_sample_at(row, i)], sum);
+    if (level == WALK_1)
+        return;
+    size_t count = keep_largest(sum, collect(sum), WALK_KEPT);
+    write_entries(sum, count, count, ends);
+    for (size_t i = 0; i < count; i++)
+        add_sampled_row(walks, ends[i].node, ends[i].value, sum);
+}
+
 size_t walks_nearest_strangers(const struct walks *walks, int32_t node, enum walk_level level, size_t most,
                                struct walk_sum *sum, struct walk_entry *nearest) {
     const struct csr *graph = walks->graph;
-    add_one_more_step(walks, node, level, sum);
+    (walks_are_near(walks) ? add_near_steps : add_one_more_step)(walks, node, level, sum);
     for (int64_t at = graph->row_start[node]; at < graph->row_start[node + 1]; at++)
         sum->by_node[graph->column[at]] = 0;
     size_t count = keep_largest(sum, collect(sum), most);

@@ -39,7 +39,33 @@ struct walks {
  * reach more than its `component_size` nodes. The result does not depend on the threads. */
 int walks_compute(struct walks *walks, const struct csr *graph, const int32_t *component_size, const struct cpu *cpu,
                   struct error *err);
+/* Only the graph and the scales, for kernels/near.h. Such walks have no vectors. */
+int walks_open_near(struct walks *walks, const struct csr *graph, struct error *err);
 void walks_release(struct walks *walks);
+
+static inline bool walks_are_near(const struct walks *walks) {
+    return !walks->places;
+}
+
+/* Some evenly spaced entries of a row, or all. */
+struct row_sample {
+    const int32_t *nodes;
+    size_t length, count; /* of the row, and of the sample */
+};
+
+static inline struct row_sample row_sample_of(const struct csr *graph, int32_t row, size_t most) {
+    size_t length = (size_t)(graph->row_start[row + 1] - graph->row_start[row]);
+    return (struct row_sample){graph->column + graph->row_start[row], length, length < most ? length : most};
+}
+
+static inline int32_t row_sample_at(struct row_sample row, size_t index) {
+    return row.nodes[row.count == row.length ? index : index * row.length / row.count];
+}
+
+/* The entries that each stands for. */
+static inline float row_sample_spacing(struct row_sample row) {
+    return (float)row.length / (float)row.count;
+}
 
 static inline int32_t walks_degree(const struct walks *walks, int32_t node) {
     return (int32_t)(walks->graph->row_start[node + 1] - walks->graph->row_start[node] - 1);

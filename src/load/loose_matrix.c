@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/huge_pages.h"
 #include "base/memory.h"
 #include "dataset/dataset.h"
 

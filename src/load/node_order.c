@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/huge_pages.h"
 #include "base/memory.h"
 #include "base/natural_order.h"
 #include "base/remarks.h"

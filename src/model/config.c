@@ -31,6 +31,10 @@ static bool has_pair_model(const struct config *config) {
     return config->pair_model;
 }
 
+static bool keeps_best(const struct config *config) {
+    return config->keep == KEEP_BEST;
+}
+
 static bool uses_adam(const struct config *config) {
     return config->optimizer == OPTIMIZER_ADAM;
 }
@@ -106,6 +110,10 @@ static const struct key {
     {FIELD(pair_hidden, KEY_WIDTHS), "a list of widths from 1 to 1024, such as [64, 32]", 1, 1024,
      NEEDS(has_pair_model, "pair_model")},
     {FIELD(pair_steps, KEY_INTEGER), "a whole number from 0 to 1000000", 0, 1e6, NEEDS(has_pair_model, "pair_model")},
+    {FIELD(pair_reach, KEY_CHOICE), .choices = {"auto", "near", "far"}, NEEDS(has_pair_model, "pair_model")},
+    {FIELD(min_gain, KEY_REAL), "a gain in AUC such as 0.001, or 0 to take all the steps", 0, 1,
+     NEEDS(keeps_best, "keep at \"best\"")},
+    {FIELD(batches_above, KEY_INTEGER), "a whole number of nodes, or 0 for batches only where memory is short", 0, 2e8},
     {FIELD(adjacency, KEY_CHOICE), .choices = {ADJACENCY_NAMES}},
     {FIELD(operations, KEY_OPERATIONS)},
 };
@@ -297,6 +305,9 @@ int config_change(struct config *config, const struct option_values *settings, s
         rc = config_file_set(changes, settings->items[i].value, err);
     if (rc == 0)
         rc = read_keys(changes, "--set", config, err);
+    bool fixes_steps = json_object_get(changes, "steps") || json_object_get(changes, "patience") || !keeps_best(config);
+    if (fixes_steps && !json_object_get(changes, "min_gain"))
+        config->min_gain = 0;
     if (rc == 0 && json_object_get(changes, "hops") && !json_object_get(changes, "mean_of_last"))
         fit_mean_to_hops(config);
     json_decref(changes);
@@ -390,6 +401,8 @@ json_t *config_to_json(const struct config *config) {
 json_t *config_identity(const struct config *config) {
     struct config defaults = config_defaults();
     defaults.steps = config->steps;
+    defaults.min_gain = config->min_gain;
+    defaults.batches_above = config->batches_above; /* a run records its batches itself */
     json_t *object = config_to_json(config), *usual = config_to_json(&defaults);
     for (size_t i = 0; i < COUNT_OF(KEYS); i++)
         if (json_equal(json_object_get(object, KEYS[i].name), json_object_get(usual, KEYS[i].name)))

@@ -11,6 +11,7 @@ enum { WIDEST_LAYER = 65536 };
 
 enum decoder_kind { DECODER_INNER_PRODUCT, DECODER_MLP };
 enum node_rows_rule { NODE_ROWS_NEVER, NODE_ROWS_ALWAYS, NODE_ROWS_AUTO };
+enum pair_reach { PAIR_REACH_AUTO, PAIR_REACH_NEAR, PAIR_REACH_FAR };
 enum keep_rule { KEEP_BEST, KEEP_LAST };
 
 struct widths {
@@ -41,6 +42,7 @@ struct config {
     bool pair_model;
     struct widths pair_hidden;
     int64_t pair_steps;
+    int pair_reach; /* an enum pair_reach */
 
     int loss; /* a row of the table in build/losses.c */
     double negatives, feature_weight;
@@ -51,6 +53,8 @@ struct config {
     double learning_rate, beta1, beta2, epsilon, momentum, rho;
     double finetune_learning_rate, anchor;
     int64_t steps, validate_every, patience;
+    double min_gain;
+    int64_t batches_above;
     int keep; /* an enum keep_rule */
 };
 

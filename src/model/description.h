@@ -18,6 +18,7 @@ enum { NODE_COLUMN_VALUE = 3 };
 #define VARIABLES_COLLECTION "gae/variables"
 #define ROLES_COLLECTION "gae/roles"
 #define INPUT_ROLE "layer_1"
+#define LOG_STD_ROLE "log_std"
 #define FURTHER_INPUT_ROLE "input_" /* begins the role of each other weight that multiplies the features */
 #define COMPANION_ROLE "companion_" /* likewise for a variable that is only passed on: see build/companions.h */
 #define STEP_ROLE "global_step"

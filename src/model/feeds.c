@@ -93,6 +93,11 @@ int feeds_bind_features(struct feeds *feeds, const struct dataset *dataset, cons
         feeds->own_features = widened;
         features = &feeds->own_features;
     }
+    return feeds_bind_matrix(feeds, features, session, err);
+}
+
+int feeds_bind_matrix(struct feeds *feeds, const struct csr *features, struct session *session, struct error *err) {
+    feeds->features = features;
     if (takes_cover(session) &&
         (double_rows(features, &feeds->cover_features, err) < 0 ||
          session_feed_sparse(session, COVER_SCOPE FEATURES_FEED, &feeds->cover_features, err) < 0))
@@ -169,6 +174,12 @@ int feeds_share(const struct feeds *feeds, const struct csr *features, struct se
          session_feed_sparse(session, COVER_SCOPE FEATURES_FEED, &feeds->cover_features, err) < 0))
         return -1;
     return feed_matrices(feeds, session, err);
+}
+
+size_t feeds_bytes(const struct feeds *feeds) {
+    size_t scaled = csr_entries(&feeds->adjacency.target) + csr_entries(&feeds->cover.target);
+    return csr_bytes(&feeds->own_features) + csr_bytes(&feeds->cover_features) + csr_bytes(&feeds->adjacency.target) +
+           csr_bytes(&feeds->cover.target) + scaled * sizeof(float) + feeds->other_side.capacity;
 }
 
 void feeds_release(struct feeds *feeds) {

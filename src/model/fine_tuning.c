@@ -10,19 +10,14 @@
 #include "base/text.h"
 #include "model/build/network.h"
 #include "model/short_rows.h"
-#include "tfio/wire.h"
 
-/* Room for a feed's name with any of our roles. A longer role comes from a damaged file, and then no node is found. */
-enum { LONGEST_FEED = 128 };
-/* A protocol buffer holds 2 GiB. */
-enum { MOST_ANCHORED = 400000000 };
 enum { MOST_TIGHTENING = 100000 };
 
 static bool is_frozen(const struct tuning *tuning, size_t weight) {
     return weight_list_has(&tuning->frozen, weight);
 }
 
-static bool is_anchored(const struct tuning *tuning, const struct model *model, size_t weight) {
+bool tuning_anchors_weight(const struct tuning *tuning, const struct model *model, size_t weight) {
     return tuning->anchor > 0 && model->weights[weight]->shape.rank == 2 && !is_frozen(tuning, weight);
 }
 
@@ -114,7 +109,7 @@ static void skip_update(struct graph *graph, struct node *update) {
     }
 }
 
-static bool is_update_of(const struct node *node, const struct model_variable *weight) {
+bool node_updates_weight(const struct node *node, const struct model_variable *weight) {
     return node->input_count && node->inputs[0].node == weight->node && text_starts_with(node->op_name, "Apply");
 }
 
@@ -124,12 +119,12 @@ void tuning_skip_frozen(const struct tuning *tuning, struct model *model) {
         if (!is_frozen(tuning, w))
             continue;
         for (struct node *node = graph->nodes; node < graph->nodes + graph->names.count; node++)
-            if (is_update_of(node, model->weights[w]))
+            if (node_updates_weight(node, model->weights[w]))
                 skip_update(graph, node);
     }
 }
 
-static int allocate_anchors(struct tuning_feeds *feeds, const struct model *model, struct error *err) {
+int tuning_open_anchors(struct tuning_feeds *feeds, const struct model *model, struct error *err) {
     if (feeds->tuning.anchor <= 0)
         return 0;
     if (!(feeds->anchors = alloc_array(model->weight_count, sizeof *feeds->anchors, err)))
@@ -138,24 +133,33 @@ static int allocate_anchors(struct tuning_feeds *feeds, const struct model *mode
     return 0;
 }
 
+void anchors_free(struct anchor *anchors, size_t count) {
+    for (size_t w = 0; w < count; w++) {
+        tensor_release(&anchors[w].values);
+        tensor_release(&anchors[w].strengths);
+    }
+    free(anchors);
+}
+
+struct anchor_names anchor_names_of(const struct model_variable *weight, const char *before, const char *after) {
+    struct anchor_names names;
+    snprintf(names.values, sizeof names.values, "%s" ANCHOR_NODE "%s", before, weight->role, after);
+    snprintf(names.strengths, sizeof names.strengths, "%s" ANCHOR_STRENGTH_NODE "%s", before, weight->role, after);
+    return names;
+}
+
 static struct shape row_shape(const struct model_variable *weight) {
     return SHAPE_MATRIX(weight->shape.dims[0], 1);
 }
 
 int tuning_note_initial(struct tuning_feeds *feeds, const struct model *model, const struct session *session,
                         struct error *err) {
-    size_t floats = 0;
-    if (allocate_anchors(feeds, model, err) < 0)
+    if (tuning_open_anchors(feeds, model, err) < 0)
         return -1;
     for (size_t w = 0; w < feeds->anchor_count; w++) {
         const struct model_variable *weight = model->weights[w];
-        if (!is_anchored(&feeds->tuning, model, w))
+        if (!tuning_anchors_weight(&feeds->tuning, model, w))
             continue;
-        if ((floats += shape_count(&weight->shape)) > MOST_ANCHORED)
-            return error_set(
-                err, "give --anchor 0 (with make: in RESTORE_FLAGS), or --freeze the largest",
-                "the anchors are kept in the .meta file, which has room for %d weights; this model has more",
-                MOST_ANCHORED);
         if (tensor_copy(&feeds->anchors[w].values, &session->variables[weight->node], err) < 0 ||
             tensor_resize(&feeds->anchors[w].strengths, DTYPE_FLOAT32, row_shape(weight), err) < 0)
             return -1;
@@ -180,7 +184,7 @@ void tuning_anchor_restored(struct tuning_feeds *feeds, const struct model *mode
     float strength = (float)(feeds->tuning.anchor / (double)MAX(edges, 1));
     for (size_t w = 0; w < feeds->anchor_count; w++) {
         const struct model_variable *weight = model->weights[w];
-        if (!is_anchored(&feeds->tuning, model, w))
+        if (!tuning_anchors_weight(&feeds->tuning, model, w))
             continue;
         size_t columns = (size_t)weight->shape.dims[1], bytes = columns * sizeof(float);
         for (size_t row = 0; row < (size_t)weight->shape.dims[0]; row++) {
@@ -194,49 +198,58 @@ void tuning_anchor_restored(struct tuning_feeds *feeds, const struct model *mode
     }
 }
 
-static int read_default(const struct model *saved, const char *name, struct shape shape, struct tensor *value,
-                        struct error *err) {
-    int32_t node = names_find(&saved->graph.names, name);
-    const struct attr *stored = node < 0 ? NULL : node_attr(&saved->graph.nodes[node], "value", ATTR_TENSOR);
-    if (!stored || stored->tensor->dtype != DTYPE_FLOAT32 || !shape_equal(&stored->tensor->shape, &shape))
-        return error_set(err, DAMAGE_HINT, "'%s' has lost '%s', which this run needs", saved->meta.origin, name);
-    return tensor_copy(value, stored->tensor, err);
+static struct tensor scalar(const float *value) {
+    return tensor_view(DTYPE_FLOAT32, SHAPE_SCALAR, value);
 }
 
-int tuning_read_anchors(struct tuning_feeds *feeds, const struct model *saved, struct error *err) {
-    char anchor[LONGEST_FEED], strength[LONGEST_FEED];
-    if (allocate_anchors(feeds, saved, err) < 0)
-        return -1;
-    for (size_t w = 0; w < feeds->anchor_count; w++) {
-        const struct model_variable *weight = saved->weights[w];
-        snprintf(anchor, sizeof anchor, ANCHOR_NODE DEFAULT_SUFFIX, weight->role);
-        snprintf(strength, sizeof strength, ANCHOR_STRENGTH_NODE DEFAULT_SUFFIX, weight->role);
-        if (is_anchored(&feeds->tuning, saved, w) &&
-            (read_default(saved, anchor, weight->shape, &feeds->anchors[w].values, err) < 0 ||
-             read_default(saved, strength, row_shape(weight), &feeds->anchors[w].strengths, err) < 0))
-            return -1;
-    }
+static int feed(const struct model *model, struct session *session, const char *name, struct tensor value,
+                struct error *err) {
+    struct port port;
+    if (graph_find_port(&model->graph, name, &port, err) < 0 || session_feed(session, port, value, err) < 0)
+        return model_blame(model, err);
     return 0;
+}
+
+static int set_default(struct meta_graph *meta, const char *name, struct tensor value, struct error *err) {
+    char constant[LONGEST_TUNING_FEED + sizeof DEFAULT_SUFFIX];
+    snprintf(constant, sizeof constant, "%s" DEFAULT_SUFFIX, name);
+    return meta_graph_set_const(meta, constant, &value, err);
 }
 
 static int set_feed(struct model *model, struct session *session, const char *name, struct tensor value,
                     struct error *err) {
-    char constant[LONGEST_FEED + sizeof DEFAULT_SUFFIX];
-    struct port port;
-    snprintf(constant, sizeof constant, "%s" DEFAULT_SUFFIX, name);
-    if (graph_find_port(&model->graph, name, &port, err) < 0 || session_feed(session, port, value, err) < 0)
-        return model_blame(model, err);
-    return meta_graph_set_const(&model->meta, constant, &value, err);
+    return feed(model, session, name, value, err) < 0 ? -1 : set_default(&model->meta, name, value, err);
 }
 
-static struct tensor scalar(const float *value) {
-    return tensor_view(DTYPE_FLOAT32, SHAPE_SCALAR, value);
+int tuning_feed_anchor(const struct model *model, size_t weight, const struct anchor *anchor, struct session *session,
+                       struct error *err) {
+    struct anchor_names names = anchor_names_of(model->weights[weight], "", "");
+    if (feed(model, session, names.values, anchor->values, err) < 0)
+        return -1;
+    return feed(model, session, names.strengths, anchor->strengths, err);
+}
+
+static int store_anchor(struct meta_graph *meta, const struct model_variable *weight, const struct anchor *anchor,
+                        struct error *err) {
+    struct anchor_names names = anchor_names_of(weight, "", "");
+    if (set_default(meta, names.values, anchor->values, err) < 0)
+        return -1;
+    return set_default(meta, names.strengths, anchor->strengths, err);
+}
+
+int tuning_store_anchors(const struct tuning_feeds *feeds, const struct model *model, struct meta_graph *meta,
+                         struct error *err) {
+    for (size_t w = 0; w < feeds->anchor_count; w++)
+        if (feeds->anchors[w].values.data && store_anchor(meta, model->weights[w], &feeds->anchors[w], err) < 0)
+            return -1;
+    return 0;
 }
 
 int tuning_apply(struct tuning_feeds *feeds, struct model *model, struct session *session, struct error *err) {
     static const float ZERO = 0, ONE = 1;
     const struct tuning *tuning = &feeds->tuning;
-    char factor[LONGEST_FEED], anchor[LONGEST_FEED], strength[LONGEST_FEED];
+    const struct anchor none = {scalar(&ZERO), scalar(&ZERO)};
+    char factor[LONGEST_TUNING_FEED];
     /* The defaults in a checkpoint's .meta are the tuning of the run that saved it, so they are always set again. */
     if (changes_nothing(tuning) && !run_record_present(&model->meta))
         return 0;
@@ -246,13 +259,11 @@ int tuning_apply(struct tuning_feeds *feeds, struct model *model, struct session
         return -1;
     for (size_t w = 0; w < model->weight_count; w++) {
         const struct model_variable *weight = model->weights[w];
-        bool anchored = w < feeds->anchor_count && is_anchored(tuning, model, w);
+        bool anchored = w < feeds->anchor_count && tuning_anchors_weight(tuning, model, w);
         snprintf(factor, sizeof factor, RATE_FACTOR_NODE, weight->role);
-        snprintf(anchor, sizeof anchor, ANCHOR_NODE, weight->role);
-        snprintf(strength, sizeof strength, ANCHOR_STRENGTH_NODE, weight->role);
         if (set_feed(model, session, factor, scalar(is_frozen(tuning, w) ? &ZERO : &ONE), err) < 0 ||
-            set_feed(model, session, anchor, anchored ? feeds->anchors[w].values : scalar(&ZERO), err) < 0 ||
-            set_feed(model, session, strength, anchored ? feeds->anchors[w].strengths : scalar(&ZERO), err) < 0)
+            tuning_feed_anchor(model, w, anchored ? &feeds->anchors[w] : &none, session, err) < 0 ||
+            store_anchor(&model->meta, weight, &none, err) < 0)
             return -1;
     }
     return 0;
@@ -276,10 +287,6 @@ void tuning_report(const struct tuning *tuning, const struct model *model) {
 }
 
 void tuning_release(struct tuning_feeds *feeds) {
-    for (size_t w = 0; w < feeds->anchor_count; w++) {
-        tensor_release(&feeds->anchors[w].values);
-        tensor_release(&feeds->anchors[w].strengths);
-    }
-    free(feeds->anchors);
+    anchors_free(feeds->anchors, feeds->anchor_count);
     *feeds = (struct tuning_feeds){0};
 }

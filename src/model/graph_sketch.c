@@ -17,7 +17,7 @@
 enum { FORMAT_VERSION = 1, SAMPLE_SIZE = 1024, REFINEMENTS = 3 };
 /* To tell anything, the sample must speak for this many edges of the new graph, and for ten of one of the two. */
 enum { FEWEST_NEW_EDGES = 3, FEWEST_EDGES = 10 };
-enum { CONTROL_SHIFTS = 4 };
+enum { CONTROL_SHIFTS = 4, EDGES_AHEAD = 24 };
 
 /* Low rows are favoured. Ids that coincide by accident are mostly small numbers, which come first, and a small graph
  * must find enough of its pairs in the sample of a large one. */
@@ -25,11 +25,17 @@ static double key_of(struct edge edge) {
     return hash_to_unit(hash_combine((uint64_t)edge.a, (uint64_t)edge.b)) * (edge.b + 1.0);
 }
 
+/* The second ends of a sorted list come at random. */
+static int32_t end_ahead(const struct edge_list *edges, size_t index) {
+    return edges->items[MIN(index + EDGES_AHEAD, edges->count - 1)].b;
+}
+
 /* The sum over all edges of a hash of their ends' colours. */
 static uint64_t digest_edges(const struct dataset *dataset, const uint64_t *colour) {
     uint64_t sum = 0;
     for (int role = EDGES_TRAIN; role <= EDGES_TEST; role++) {
         for (size_t i = 0; i < dataset->edges[role].count; i++) {
+            __builtin_prefetch(&colour[end_ahead(&dataset->edges[role], i)]);
             uint64_t a = colour[dataset->edges[role].items[i].a], b = colour[dataset->edges[role].items[i].b];
             sum += hash_combine(MIN(a, b), MAX(a, b));
         }
@@ -42,6 +48,8 @@ static void refine(const struct dataset *dataset, uint64_t *colour, uint64_t *su
     for (int role = EDGES_TRAIN; role <= EDGES_TEST; role++) {
         for (size_t i = 0; i < dataset->edges[role].count; i++) {
             struct edge edge = dataset->edges[role].items[i];
+            __builtin_prefetch(&colour[end_ahead(&dataset->edges[role], i)]);
+            __builtin_prefetch(&sum[end_ahead(&dataset->edges[role], i)], 1);
             sum[edge.a] += colour[edge.b];
             sum[edge.b] += colour[edge.a];
         }
@@ -54,7 +62,7 @@ static void refine(const struct dataset *dataset, uint64_t *colour, uint64_t *su
 
 static int take_digests(const struct dataset *dataset, struct graph_digests *digests, struct error *err) {
     size_t nodes = dataset->ids.count;
-    uint64_t *colour = alloc_array(2 * nodes, sizeof *colour, err);
+    uint64_t *colour = alloc_huge_array(2 * nodes, sizeof *colour, err);
     if (!colour)
         return -1;
     for (size_t node = 0; node < nodes; node++)

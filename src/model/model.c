@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/build/loss_def.h"
 #include "model/build/network.h"
 #include "tfio/wire.h"
 
@@ -31,6 +32,12 @@ static enum variable_kind kind_of_role(const char *role) {
     if (text_equal(role, STEP_ROLE))
         return VARIABLE_STEP;
     return text_ends_with(role, "_power") ? VARIABLE_OPTIMIZER : VARIABLE_WEIGHT;
+}
+
+/* Without a hidden layer, both heads of a variational model do. */
+static bool multiplies_features(const struct model *model, const char *role) {
+    return text_equal(role, INPUT_ROLE) || text_starts_with(role, FURTHER_INPUT_ROLE) ||
+           (text_equal(role, LOG_STD_ROLE) && !model->description.config.hidden.count);
 }
 
 static bool suits_its_role(const struct model *model, const struct model_variable *variable) {
@@ -77,9 +84,8 @@ static int add_variable(struct model *model, const char *tensor_name, const char
     variable->shape = *shape->shape;
     if (variable->kind == VARIABLE_SLOT)
         variable->weight = owner_of(model, role);
-    variable->has_feature_rows = variable->weight
-                                     ? variable->weight->has_feature_rows
-                                     : text_equal(role, INPUT_ROLE) || text_starts_with(role, FURTHER_INPUT_ROLE);
+    variable->has_feature_rows =
+        variable->weight ? variable->weight->has_feature_rows : multiplies_features(model, role);
     if (!suits_its_role(model, variable) || (variable->kind == VARIABLE_PAIR && !add_pair_variable(model, variable)))
         return corrupt(model, "a variable does not suit its role", err);
     if (variable->kind == VARIABLE_WEIGHT) {
@@ -166,6 +172,10 @@ int model_learnt_keys(const struct model *model, struct names *keys, struct erro
     if (keys->count != model->weight_count + model->pair_variable_count)
         return corrupt(model, "two of its weights have one name", err);
     return 0;
+}
+
+bool model_needs_all_input_rows(const struct model *model) {
+    return loss_of(&model->description.config) == &loss_features;
 }
 
 void model_release(struct model *model) {

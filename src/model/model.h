@@ -56,6 +56,8 @@ int model_learnt_keys(const struct model *model, struct names *keys, struct erro
 static inline const struct model_variable *model_join(const struct model *model) {
     return model->pair_variables[model->pair_variable_count - 1];
 }
+/* Whether its loss reads the input weights whole, so that they cannot be cut down to the rows that are fed. */
+bool model_needs_all_input_rows(const struct model *model);
 void model_release(struct model *model);
 
 /* Put the file's name before an error from running its graph. Returns -1. */

@@ -13,6 +13,8 @@
 /* A record without the key "format_version" has this one. */
 enum { FORMAT_VERSION = 1 };
 #define LAYOUT "{s:I, s:I, s:s, s:s, s:s, s:s, s:b, s:I, s:o, s:I, s:o, s:o}"
+#define BATCHING_LAYOUT "{s:I, s:I, s:I, s:I, s:b}"
+enum { MOST_PARTS = 1 << 28 };
 
 /* The frozen weights are stored as a mask with a bit for each, or as a list of numbers if one is beyond the mask. */
 enum { MASK_BITS = 32 };
@@ -77,6 +79,19 @@ static json_t *score_to_json(double score) {
     return isnan(score) ? json_null() : json_real(score);
 }
 
+static bool read_batching(json_t *stored, struct batching *batching) {
+    json_int_t parts, per_batch, per_step, pace;
+    int by_rows;
+    if (!stored)
+        return true;
+    if (json_unpack(stored, BATCHING_LAYOUT, "parts", &parts, "parts_per_batch", &per_batch, "batches_per_step",
+                    &per_step, "pace", &pace, "by_rows", &by_rows) < 0)
+        return false;
+    *batching = (struct batching){parts, per_batch, per_step, pace, by_rows};
+    return MIN(MIN(per_batch, per_step), pace) >= 1 && MAX(MAX(per_batch, per_step), pace) <= parts &&
+           parts <= MOST_PARTS && parts % (per_batch * per_step) == 0;
+}
+
 static bool read_fields(json_t *document, struct run_record *record) {
     json_int_t seed, threads, step, best_step;
     const char *kernels, *model, *data, *source;
@@ -96,6 +111,9 @@ static bool read_fields(json_t *document, struct run_record *record) {
     record->ranks = MAX(json_integer_value(json_object_get(document, "ranks")), 1);
     record->fresh_encoder = json_is_true(json_object_get(document, "fresh_encoder"));
     record->pair_trained = json_is_true(json_object_get(document, "pair_trained"));
+    const json_t *gain = json_object_get(document, "last_gain");
+    record->last_gain.step = gain ? json_integer_value(json_object_get(gain, "step")) : NO_STEP;
+    record->last_gain.score = score_from_json(json_object_get(gain, "val_auc"));
     const json_t *tuning = json_object_get(document, "tuning");
     record->tuning.learning_rate = json_number_value(json_object_get(tuning, "learning_rate"));
     record->tuning.anchor = json_number_value(json_object_get(tuning, "anchor"));
@@ -105,7 +123,8 @@ static bool read_fields(json_t *document, struct run_record *record) {
     snprintf(record->source.hex, sizeof record->source.hex, "%s", source);
     for (size_t i = 0; i < MIN(json_array_size(finished), KEPT_CHECKPOINTS); i++)
         record->finished[record->finished_count++] = json_integer_value(json_array_get(finished, i));
-    return threads >= 1 && threads <= CPU_MOST_THREADS && step >= 0 && best_step >= NO_STEP && best_step <= step;
+    return threads >= 1 && threads <= CPU_MOST_THREADS && step >= 0 && best_step >= NO_STEP && best_step <= step &&
+           read_batching(json_object_get(document, "batches"), &record->batching);
 }
 
 int run_record_from_json(json_t *document, const char *origin, struct run_record *record, struct error *err) {
@@ -138,6 +157,17 @@ json_t *run_record_to_json(const struct run_record *record) {
         document = json_put(document, "tuning",
                             json_pack("{s:f, s:f, s:o}", "learning_rate", tuning->learning_rate, "anchor",
                                       tuning->anchor, "frozen", frozen_to_json(&tuning->frozen)));
+    const struct batching *batching = &record->batching;
+    if (batching->parts)
+        document = json_put(document, "batches",
+                            json_pack(BATCHING_LAYOUT, "parts", (json_int_t)batching->parts, "parts_per_batch",
+                                      (json_int_t)batching->parts_per_batch, "batches_per_step",
+                                      (json_int_t)batching->batches_per_step, "pace", (json_int_t)batching->pace,
+                                      "by_rows", batching->by_rows));
+    if (record->last_gain.step != NO_STEP && record->best_step != NO_STEP)
+        document = json_put(document, "last_gain",
+                            json_pack("{s:I, s:o}", "step", (json_int_t)record->last_gain.step, "val_auc",
+                                      score_to_json(record->last_gain.score)));
     if (record->fresh_encoder)
         document = json_put(document, "fresh_encoder", json_true());
     if (record->pair_trained)

@@ -11,6 +11,9 @@
 /* The struct store_owner of a run of gae-train. */
 #define TRAINER_STORE ((struct store_owner){"gae-train", RUN_COLLECTION})
 
+/* In the run's directory; see model/anchor_file.h. */
+#define ANCHOR_FILE "anchor.h5"
+
 enum { KEPT_CHECKPOINTS = 5, NO_STEP = -1 };
 
 /* Some of a model's weights, by their numbers in the order of model_learnt_keys. A zeroed value is empty. */
@@ -26,6 +29,18 @@ struct tuning {
     struct weight_list frozen;
 };
 
+/* How a run's steps divide the graph. A zeroed value stands for the whole graph in every step. */
+struct batching {
+    int64_t parts; /* a multiple of the next two's product */
+    int64_t parts_per_batch, batches_per_step;
+    int64_t pace; /* the steps that stand for one of the config's, which are meant for the whole graph */
+    bool by_rows; /* a step updates only those rows of the input weights that its batches touch */
+};
+
+static inline int64_t batching_batches_per_pass(const struct batching *batching) {
+    return batching->parts / batching->parts_per_batch;
+}
+
 /* It owns the list of frozen weights, which a copy borrows. A zeroed value is safe to release. */
 struct run_record {
     int64_t seed, threads, ranks;
@@ -35,12 +50,18 @@ struct run_record {
     bool fresh_encoder; /* it started from a checkpoint, but with an input layer that had learnt nothing */
     bool pair_trained;  /* the pair network has had its training in this run, or is frozen */
     struct tuning tuning;
+    struct batching batching;
 
     int64_t step;
     /* Scores are those of the run's monitor (train/monitor.h), and are stored as "val_auc" and "best_val_auc". */
     double score;      /* at `step`; NaN if not measured */
     int64_t best_step; /* among the scheduled validations; NO_STEP before the first */
     double best_score;
+    /* The last validation that gained the config's min_gain on the one that was here before. */
+    struct {
+        int64_t step; /* NO_STEP before the first, and in a run that does not stop when it has converged */
+        double score;
+    } last_gain;
     int64_t finished[KEPT_CHECKPOINTS]; /* steps at which the run reached its goal, oldest first */
     size_t finished_count;
 };

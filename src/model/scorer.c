@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/keyed_sort.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "model/model.h"
 #include "model/pair/fit.h"
 
@@ -214,8 +216,8 @@ static int join_pair_model(struct pair_model *pair_model, const struct edge *pai
     return rc;
 }
 
-int scorer_pairs(const struct pair_scorer *scorer, const struct edge *pairs, size_t count, double *scores,
-                 struct error *err) {
+static int decode(const struct pair_scorer *scorer, const struct edge *pairs, size_t count, double *scores,
+                  struct error *err) {
     int parts = (int)MAX(MIN((size_t)scorer->threads, count / MLP_BLOCK), 1);
     struct batch batch = {
         .scorer = scorer,
@@ -228,6 +230,54 @@ int scorer_pairs(const struct pair_scorer *scorer, const struct edge *pairs, siz
         return -1;
     workers_run(parts, score_part, &batch);
     free(batch.scratch);
+    return 0;
+}
+
+/* Copy the ends' rows into `rows`, in the order in which they are stored, and score the pairs there. `ends` has room
+ * for two for each pair. */
+static int decode_gathered(const struct pair_scorer *scorer, const struct edge *pairs, size_t count, float *rows,
+                           struct keyed *ends, double *scores, struct error *err) {
+    size_t width = (size_t)scorer->embeddings->shape.dims[1], gathered = 0;
+    struct edge *places = alloc_array(count, sizeof *places, err);
+    for (size_t i = 0; i < 2 * count; i++)
+        ends[i] = (struct keyed){(uint64_t)(i % 2 ? pairs[i / 2].b : pairs[i / 2].a), (int32_t)i};
+    int rc = places ? keyed_sort(ends, 2 * count, err) : -1;
+    for (size_t i = 0; rc == 0 && i < 2 * count; i++) {
+        if (i == 0 || ends[i].key != ends[i - 1].key)
+            memcpy(rows + gathered++ * width, scorer->embeddings->f32 + ends[i].key * width, width * sizeof *rows);
+        struct edge *place = &places[ends[i].number / 2];
+        *(ends[i].number % 2 ? &place->b : &place->a) = (int32_t)gathered - 1;
+    }
+    struct tensor embeddings = tensor_view(DTYPE_FLOAT32, SHAPE_MATRIX(gathered, width), rows);
+    struct pair_scorer of_rows = *scorer;
+    of_rows.embeddings = &embeddings;
+    if (rc == 0)
+        rc = decode(&of_rows, places, count, scores, err);
+    free(places);
+    return rc;
+}
+
+/* Spilled embeddings are gone through once for as many pairs as there is room for. */
+static int decode_spilled(const struct pair_scorer *scorer, const struct edge *pairs, size_t count, double *scores,
+                          struct error *err) {
+    enum { MOST_BLOCKS = 1 << 14 };
+    size_t row_bytes = (size_t)scorer->embeddings->shape.dims[1] * sizeof(float);
+    double blocks = spill_room() / 2 / (double)(MLP_BLOCK * 2 * (row_bytes + 2 * sizeof(struct keyed)));
+    size_t most = MIN(count, MLP_BLOCK * (size_t)fmin(fmax(blocks, 1), MOST_BLOCKS));
+    float *rows = alloc_huge_array(2 * most, row_bytes, err);
+    struct keyed *ends = rows ? alloc_huge_array(2 * most, sizeof *ends, err) : NULL;
+    int rc = ends ? 0 : -1;
+    for (size_t first = 0; rc == 0 && first < count; first += most)
+        rc = decode_gathered(scorer, pairs + first, MIN(most, count - first), rows, ends, scores + first, err);
+    free(rows);
+    free(ends);
+    return rc;
+}
+
+int scorer_pairs(const struct pair_scorer *scorer, const struct edge *pairs, size_t count, double *scores,
+                 struct error *err) {
+    if ((spill_holds(scorer->embeddings->data) ? decode_spilled : decode)(scorer, pairs, count, scores, err) < 0)
+        return -1;
     return scorer->pair_model ? join_pair_model(scorer->pair_model, pairs, count, scores, err) : 0;
 }
 

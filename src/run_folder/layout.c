@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/path.h"
+#include "model/run_record.h"
 #include "tfio/shared_graph.h"
 #include "tfio/state_file.h"
 
@@ -20,11 +21,17 @@ const struct layout_file LAYOUT_FILES[] = {
 
 #define ANY_STEP "model.ckpt-+([0-9])"
 
-static const char *const OF_RESTORING[] = {STATE_FILE_NAME, SHARED_GRAPH_NAME, "restore.json", NULL};
-static const char *const OF_TRAINING[] = {
-    STATE_FILE_NAME,          SHARED_GRAPH_NAME,       "restore.json",           LAYOUT_TRAINING_LOG,
-    "projector_config.pbtxt", "projector_tensors.tsv", "projector_metadata.tsv", NULL};
-static const char *const OF_RESAVING[] = {STATE_FILE_NAME, NULL};
+static const char *const OF_RESTORING[] = {STATE_FILE_NAME, SHARED_GRAPH_NAME, "restore.json", ANCHOR_FILE, NULL};
+static const char *const OF_TRAINING[] = {STATE_FILE_NAME,
+                                          SHARED_GRAPH_NAME,
+                                          "restore.json",
+                                          LAYOUT_TRAINING_LOG,
+                                          "projector_config.pbtxt",
+                                          "projector_tensors.tsv",
+                                          "projector_metadata.tsv",
+                                          ANCHOR_FILE,
+                                          NULL};
+static const char *const OF_RESAVING[] = {STATE_FILE_NAME, ANCHOR_FILE, NULL};
 static const char *const NONE[] = {NULL};
 
 const struct layout_checkpoints LAYOUT_CHECKPOINTS[] = {

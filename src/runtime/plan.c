@@ -36,6 +36,7 @@ struct planner {
     /* Once one of these is found no steps are made, but the search goes on, so that all are reported together. */
     struct names unsupported, unfed;
     const char *cycle;
+    bool skips_fed_controls;
     struct error *err;
 };
 
@@ -60,6 +61,13 @@ static void *take_pointers(struct planner *planner, size_t count) {
 
 static struct feed *feed_of(const struct planner *planner, const struct frame *frame, struct port port) {
     return frame->function ? NULL : session_find_feed(planner->plan->session, port);
+}
+
+static bool has_fed_output(const struct planner *planner, const struct frame *frame, int32_t node) {
+    for (const struct feed *feed = planner->plan->session->feeds; feed && !frame->function; feed = feed->next)
+        if (feed->port.node == node)
+            return true;
+    return false;
 }
 
 /* A value that no step computes: a feed or a variable. */
@@ -321,6 +329,8 @@ static int add_with_ancestors(struct planner *planner, struct frame *frame, int3
         if (edge < node->input_count && feed_of(planner, frame, node->inputs[edge]))
             continue;
         int32_t before = edge < node->input_count ? node->inputs[edge].node : node->controls[edge - node->input_count];
+        if (edge >= node->input_count && planner->skips_fed_controls && has_fed_output(planner, frame, before))
+            continue;
         if (frame->visits[before].state == OPEN)
             planner->cycle = node->name;
         else if (frame->visits[before].state == UNSEEN)
@@ -374,7 +384,9 @@ static int fill(struct planner *planner, struct frame *top, struct plan_request 
 }
 
 struct plan *plan_create(struct session *session, struct plan_request request, struct error *err) {
-    struct planner planner = {.plan = alloc_array(1, sizeof *planner.plan, err), .err = err};
+    struct planner planner = {.plan = alloc_array(1, sizeof *planner.plan, err),
+                              .skips_fed_controls = request.skips_fed_controls,
+                              .err = err};
     struct frame top = {.graph = session->graph, .entropy = session->seed};
     if (!planner.plan)
         return NULL;
@@ -387,6 +399,14 @@ struct plan *plan_create(struct session *session, struct plan_request request, s
     names_release(&planner.unsupported);
     names_release(&planner.unfed);
     return planner.plan;
+}
+
+size_t plan_bytes(const struct plan *plan) {
+    size_t bytes = 0;
+    for (size_t s = 0; s < plan->step_count; s++)
+        for (size_t i = 0; i < plan->steps[s]->output_count; i++)
+            bytes += plan->steps[s]->out[i].capacity;
+    return bytes;
 }
 
 void plan_free(struct plan *plan) {

@@ -13,6 +13,7 @@ struct plan_request {
     size_t fetch_count;
     const int32_t *targets; /* nodes to run for their effects */
     size_t target_count;
+    bool skips_fed_controls; /* a node that must run first does not, if one of its outputs is fed */
     bool *reached; /* if given, says for each node whether the request needs it, even if a feed or an op is lacking */
 };
 
@@ -28,6 +29,8 @@ void plan_set_runs(struct plan *plan, uint64_t runs);
 /* A fetched tensor. It has its value from before the plan's updates, unless it depends on one, and is valid until the
  * plan runs again or a variable changes. */
 const struct tensor *plan_result(const struct plan *plan, size_t fetch);
+/* The memory that it keeps between runs. */
+size_t plan_bytes(const struct plan *plan);
 void plan_free(struct plan *plan);
 
 #endif

@@ -86,6 +86,18 @@ const char *session_kernels(const struct session *session) {
     return session->gpu ? "cuda" : session->cpu.kernels->name;
 }
 
+size_t session_spare_bytes(const struct session *session) {
+    size_t bytes = session->scratch.capacity;
+    for (size_t i = 0; i < session->pool.count; i++)
+        bytes += session->pool.idle[i].capacity;
+    return bytes;
+}
+
+void session_release_spare(struct session *session) {
+    pool_release(&session->pool);
+    tensor_release(&session->scratch);
+}
+
 void session_release(struct session *session) {
     gpu_detach(session);
     for (size_t i = 0; session->variables && i < session->graph->names.count; i++)
@@ -97,7 +109,6 @@ void session_release(struct session *session) {
         free(session->feeds);
         session->feeds = next;
     }
-    pool_release(&session->pool);
-    tensor_release(&session->scratch);
+    session_release_spare(session);
     *session = (struct session){0};
 }

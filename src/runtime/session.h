@@ -43,6 +43,9 @@ int session_collect(struct session *session, struct error *err);
 int session_read_variable(struct session *session, int32_t node, struct error *err);
 /* The name of the arithmetic that it runs on: "cuda", or the CPU's kernel set. */
 const char *session_kernels(const struct session *session);
+/* The memory that it keeps for its plans to share, and can give up between their runs. */
+size_t session_spare_bytes(const struct session *session);
+void session_release_spare(struct session *session);
 void session_release(struct session *session);
 
 #endif

@@ -16,11 +16,13 @@ static int append(struct kept_list *list, struct kept item, struct error *err) {
     return 0;
 }
 
+static int compare_steps(const void *one, const void *other) {
+    int64_t a = ((const struct kept *)one)->step, b = ((const struct kept *)other)->step;
+    return (a > b) - (a < b);
+}
+
 bool kept_list_has(const struct kept_list *list, int64_t step) {
-    for (size_t i = list->count; i-- > 0;)
-        if (list->items[i].step == step)
-            return true;
-    return false;
+    return list->count && bsearch(&(struct kept){step}, list->items, list->count, sizeof *list->items, compare_steps);
 }
 
 static int retire_oldest(struct retention *r, struct error *err) {
@@ -69,6 +71,8 @@ static int list_from_json(struct kept_list *list, const json_t *steps, const jso
         if (append(list, item, err) < 0)
             return -1;
     }
+    if (list->count) /* a file may have been edited */
+        qsort(list->items, list->count, sizeof *list->items, compare_steps);
     return 0;
 }
 

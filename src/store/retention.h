@@ -12,7 +12,7 @@ struct kept_list {
     struct kept {
         int64_t step;
         double time;
-    } * items; /* oldest first */
+    } * items; /* oldest first, and so by their steps */
     size_t count, capacity;
 };
 

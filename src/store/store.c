@@ -202,7 +202,7 @@ int store_save(struct store *store, const struct snapshot *snapshot, enum save_k
     store->newest = snapshot->step;
     store->best = snapshot->has_best ? snapshot->best_step : -1;
     if (retention_admit(&store->retention, snapshot->step, kind == SAVE_LASTING, clock_wall_seconds(), err) < 0 ||
-        write_snapshot(store, snapshot, err) < 0 || store_commit(store, err) < 0)
+        write_snapshot(store, snapshot, err) < 0 || store_commit_newest(store, err) < 0)
         return -1;
     store->last_save = clock_seconds();
     if (kind == SAVE_LASTING)
@@ -215,5 +215,6 @@ void store_close(struct store *store) {
     if (store->made_directory)
         rmdir(store->directory);
     retention_release(&store->retention);
+    free(store->present.items);
     *store = (struct store){0};
 }

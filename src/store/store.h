@@ -44,6 +44,11 @@ struct resume_point {
     int64_t step; /* in its name; -1 if another tool named it */
 };
 
+struct step_list {
+    int64_t *items; /* ascending; release with free */
+    size_t count, capacity;
+};
+
 /* A zeroed store is safe to close. */
 struct store {
     const char *directory;
@@ -53,8 +58,9 @@ struct store {
     bool made_directory, wrote_graph;
 
     struct retention retention;
-    bool remembered;      /* `retention` came from a checkpoint */
-    int64_t newest, best; /* steps, or -1 */
+    bool remembered;          /* `retention` came from a checkpoint */
+    struct step_list present; /* in the directory, as of the last commit; empty before the first */
+    int64_t newest, best;     /* steps, or -1 */
     double last_save, last_lasting_save;
 };
 

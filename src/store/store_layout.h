@@ -10,11 +10,6 @@
 /* Whole checkpoints, beside those that have only some variables. */
 #define WHOLE_DIRECTORY "resume"
 
-struct step_list {
-    int64_t *items; /* ascending; release with free */
-    size_t count, capacity;
-};
-
 /* The step in "model.ckpt-STEP", and what follows it; NULL for any other name. */
 const char *store_parse_name(const char *name, int64_t *step);
 /* Add the steps that have an index among a directory's `entries`, which are in natural order. */
@@ -23,6 +18,8 @@ int store_list_steps(const struct names *entries, struct step_list *steps, struc
 int store_add_name(struct names *names, int64_t step, struct error *err);
 /* Write the state file, and prune. It depends only on what the newest checkpoint records, so a resumed job can finish
  * it for a killed one. */
-int store_commit(const struct store *store, struct error *err);
+int store_commit(struct store *store, struct error *err);
+/* The same after a save, going by the steps that the last commit left, so that the directory need not be listed. */
+int store_commit_newest(struct store *store, struct error *err);
 
 #endif

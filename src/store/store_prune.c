@@ -178,22 +178,69 @@ int store_refuse_foreign(const struct store *store, struct error *err) {
     return rc;
 }
 
-int store_commit(const struct store *store, struct error *err) {
-    struct names entries = {0};
-    struct step_list steps = {0};
-    int rc = -1;
-    if (path_list(store->directory, &entries, err) < 0 || store_list_steps(&entries, &steps, err) < 0)
-        goto done;
-    struct survivors survivors = {
+static struct survivors survivors_of(const struct store *store) {
+    return (struct survivors){
         .store = store,
         .recent = store->retention.recent,
         .preserved = &store->retention.preserved,
-        .spare = choose_spare(store, &steps),
+        .spare = choose_spare(store, &store->present),
     };
-    if (write_state_file(&survivors, &steps, err) == 0 && prune(store->directory, &entries, &survivors, err) == 0)
-        rc = prune_whole_copies(survivors, err);
-done:
+}
+
+/* `entries` has at least the files of the steps that go. */
+static int commit(struct store *store, const struct names *entries, struct error *err) {
+    struct survivors survivors = survivors_of(store);
+    struct step_list *present = &store->present;
+    if (write_state_file(&survivors, present, err) < 0 || prune(store->directory, entries, &survivors, err) < 0)
+        return -1;
+    size_t kept = 0;
+    for (size_t i = 0; i < present->count; i++)
+        if (survives(&survivors, present->items[i]))
+            present->items[kept++] = present->items[i];
+    present->count = kept;
+    return prune_whole_copies(survivors, err);
+}
+
+int store_commit(struct store *store, struct error *err) {
+    struct names entries = {0};
+    int rc = -1;
+    store->present.count = 0;
+    if (path_list(store->directory, &entries, err) == 0 && store_list_steps(&entries, &store->present, err) == 0)
+        rc = commit(store, &entries, err);
     names_release(&entries);
-    free(steps.items);
+    return rc;
+}
+
+/* Those of the files that a save writes which are there. */
+static int add_files_of(const struct store *store, int64_t step, struct names *entries, struct error *err) {
+    static const char *const SUFFIXES[] = {".index", ".data-00000-of-00001", ".meta", RECORD_SUFFIX};
+    char *prefix = store_prefix(store->directory, step, err), name[sizeof STORE_STEM + 64];
+    int rc = prefix ? 0 : -1;
+    for (size_t i = 0; rc == 0 && i < COUNT_OF(SUFFIXES); i++) {
+        snprintf(name, sizeof name, "%s%s", path_base(prefix), SUFFIXES[i]);
+        if (path_has_file(prefix, SUFFIXES[i]) && names_add(entries, name, err) < 0)
+            rc = -1;
+    }
+    free(prefix);
+    return rc;
+}
+
+int store_commit_newest(struct store *store, struct error *err) {
+    enum { FEW_ENOUGH_TO_LIST = 32 };
+    struct step_list *present = &store->present;
+    if (present->count <= FEW_ENOUGH_TO_LIST || present->items[present->count - 1] >= store->newest)
+        return store_commit(store, err);
+    if (ARRAY_RESERVE(present->items, present->capacity, present->count + 1, err) < 0)
+        return -1;
+    present->items[present->count++] = store->newest;
+    struct survivors survivors = survivors_of(store);
+    struct names entries = {0};
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < present->count; i++)
+        if (!survives(&survivors, present->items[i]))
+            rc = add_files_of(store, present->items[i], &entries, err);
+    if (rc == 0)
+        rc = commit(store, &entries, err);
+    names_release(&entries);
     return rc;
 }

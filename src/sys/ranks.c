@@ -40,14 +40,13 @@ void ranks_sum_doubles(double *values, size_t length) {
         mpi->sum_doubles(values, length);
 }
 
-void ranks_broadcast(void *bytes, size_t size) {
+void ranks_broadcast_from(int rank, void *bytes, size_t size) {
     if (mpi)
-        mpi->broadcast(bytes, size);
+        mpi->broadcast(rank, bytes, size);
 }
 
-void ranks_barrier(void) {
-    if (mpi)
-        mpi->barrier();
+void ranks_broadcast(void *bytes, size_t size) {
+    ranks_broadcast_from(0, bytes, size);
 }
 
 /* A number that is equal for ranks that may use the same cores of the same host. */

@@ -17,10 +17,9 @@ int ranks_own_on_host(void);
 /* Each rank ends up with the same sums. */
 void ranks_sum_floats(float *values, size_t length);
 void ranks_sum_doubles(double *values, size_t length);
-/* Copy rank 0's bytes to the others. */
+/* Copy the bytes of rank 0, or of another, to the rest. */
 void ranks_broadcast(void *bytes, size_t size);
-/* Return once every rank has called it. */
-void ranks_barrier(void);
+void ranks_broadcast_from(int rank, void *bytes, size_t size);
 /* How many threads every rank can run without crowding the ranks that share its cores; -1 on failure. */
 int ranks_fair_threads(struct error *err);
 /* Wait for the other ranks. After a failure, abort the job instead, since they may be waiting for this one; that may

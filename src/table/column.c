@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/huge_pages.h"
 #include "base/memory.h"
 #include "base/text.h"
 

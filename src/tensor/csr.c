@@ -3,13 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/huge_pages.h"
 #include "base/memory.h"
 
-int csr_allocate(struct csr *matrix, int32_t rows, int32_t columns, size_t entries, struct error *err) {
+int csr_allocate_pattern(struct csr *matrix, int32_t rows, int32_t columns, size_t entries, struct error *err) {
     *matrix = (struct csr){.rows = rows, .columns = columns};
-    if ((matrix->row_start = alloc_array((size_t)rows + 1, sizeof *matrix->row_start, err)) &&
-        (matrix->column = alloc_huge_array(entries, sizeof *matrix->column, err)) &&
+    if ((matrix->row_start = alloc_huge_array((size_t)rows + 1, sizeof *matrix->row_start, err)) &&
+        (matrix->column = alloc_huge_array(entries, sizeof *matrix->column, err)))
+        return 0;
+    csr_release(matrix);
+    return -1;
+}
+
+int csr_allocate(struct csr *matrix, int32_t rows, int32_t columns, size_t entries, struct error *err) {
+    if (csr_allocate_pattern(matrix, rows, columns, entries, err) == 0 &&
         (matrix->value = alloc_huge_array(entries, sizeof *matrix->value, err)))
         return 0;
     csr_release(matrix);
@@ -30,6 +36,11 @@ int csr_identity(struct csr *matrix, int32_t size, struct error *err) {
 
 size_t csr_entries(const struct csr *matrix) {
     return matrix->row_start ? (size_t)matrix->row_start[matrix->rows] : 0;
+}
+
+size_t csr_bytes(const struct csr *matrix) {
+    return (size_t)matrix->rows * sizeof *matrix->row_start +
+           csr_entries(matrix) * (sizeof *matrix->value + (matrix->column ? sizeof *matrix->column : 0));
 }
 
 bool csr_is_sound(const struct csr *matrix, size_t entries) {

@@ -17,8 +17,11 @@ struct csr {
 
 /* All rows empty, with room for `entries`. */
 int csr_allocate(struct csr *matrix, int32_t rows, int32_t columns, size_t entries, struct error *err);
+/* The same without `value`, for a list of neighbours. */
+int csr_allocate_pattern(struct csr *matrix, int32_t rows, int32_t columns, size_t entries, struct error *err);
 int csr_identity(struct csr *matrix, int32_t size, struct error *err);
 size_t csr_entries(const struct csr *matrix);
+size_t csr_bytes(const struct csr *matrix);
 /* Whether the offsets rise from 0 to `entries` and every column is in range. */
 bool csr_is_sound(const struct csr *matrix, size_t entries);
 /* Whether it has every cell, in order, so that its values are a dense row-major matrix. */

@@ -108,9 +108,14 @@ int state_file_read(const char *path, struct state_file *state, struct error *er
 }
 
 static void put_field(struct buffer *out, const char *field, const char *value) {
-    buffer_printf(out, "%s: \"", field);
-    for (const unsigned char *c = (const unsigned char *)value; *c; c++)
-        buffer_printf(out, *c < ' ' || *c > '~' || *c == '"' || *c == '\\' ? "\\%03o" : "%c", *c);
+    buffer_append_string(out, field);
+    buffer_append_string(out, ": \"");
+    for (const unsigned char *c = (const unsigned char *)value; *c; c++) {
+        if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
+            buffer_printf(out, "\\%03o", *c);
+        else
+            buffer_append_char(out, (char)*c);
+    }
     buffer_append_string(out, "\"\n");
 }
 

@@ -1,27 +1,24 @@
-/* The encoder's and the loss's definitions say how much work a step is. The factors here turn that into bytes and
- * seconds, and are fitted to the runs in docs/performance.md. */
+/* The memory of a step comes from its plan (memory_probe.h). For its time, the encoder's and the loss's definitions say
+ * how much work it is, and the rates here are fitted to the runs in docs/performance.md. */
 #include "train/forecast.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/progress.h"
-#include "kernels/products.h"
 #include "model/build/encoder_def.h"
 #include "model/build/loss_def.h"
-#include "sys/capacity.h"
+#include "sys/ranks.h"
+#include "train/trainer.h"
 
-/* Tensors that are alive at once, each with a row for every node. */
-#define COPIES_OF_HIDDEN 2.0
-#define COPIES_OF_LATENT 4.5
-#define COPIES_WITH_NOISE 5.0
-#define COPIES_OF_PADDED_Z 4.0
-/* Without fusion: tensors with a value for every pair of nodes, and with a row for every sampled pair or entry. */
-#define COPIES_OF_ALL_PAIRS 9.0
-#define COPIES_OF_GATHERED 4.0
+/* The program and its libraries. */
+#define PROGRAM_BYTES 30e6
+/* A graph of no more nodes is not probed, since a probe would take about as long as its steps. */
+enum { SMALL_GRAPH_NODES = 512 };
 /* Per thread and second: elements of rows that are fetched at random, and multiply-adds in dense products. */
 #define GATHER_RATE 2.3e9
 #define DENSE_RATE 3e10
@@ -30,6 +27,64 @@
 #define LARGE_RUN_BYTES 1e9
 #define SLOW_STEP_SECONDS 5.0
 
+/* Each has a pointer, its text, and two to four slots of a hash table. */
+static double names_bytes(const struct names *names) {
+    double bytes = (double)(names->count * sizeof *names->items + names->slot_count * 2 * sizeof(int32_t));
+    for (size_t i = 0; i < names->count; i++)
+        bytes += (double)strlen(names->items[i]) + 1;
+    return bytes;
+}
+
+static double edges_bytes(const struct edge_list *edges) {
+    return (double)edges->count * (double)(sizeof *edges->items + (edges->weights ? sizeof *edges->weights : 0) +
+                                           (edges->times ? sizeof *edges->times : 0));
+}
+
+/* A model with a row for each node has their ids in its description, and in its .meta as read and as written. */
+static double ids_bytes(const struct trainer *t) {
+    const struct names *known = feature_space_learnt_nodes(&t->model.description.features);
+    return names_bytes(&t->dataset.ids) + (known ? 3 * names_bytes(known) : 0);
+}
+
+static double dataset_bytes(const struct dataset *dataset) {
+    double bytes = (double)(csr_bytes(&dataset->features) + csr_bytes(&dataset->labels)) +
+                   edges_bytes(&dataset->records) + edges_bytes(&dataset->weak);
+    for (int role = 0; role < EDGE_ROLES; role++)
+        bytes += edges_bytes(&dataset->edges[role]);
+    return bytes;
+}
+
+static void count_variables(const struct trainer *t, struct memory_forecast *f) {
+    const struct model *model = &t->model;
+    for (const struct model_variable *v = model->variables; v < model->variables + model->variable_count; v++)
+        f->variables += (double)shape_count(&v->shape) * (double)dtype_size(v->dtype);
+    f->copies = model->description.config.keep == KEEP_BEST ? f->variables : 0;
+    for (size_t w = 0; w < model->weight_count; w++)
+        if (tuning_anchors_weight(&t->record.tuning, model, w))
+            f->copies += (double)shape_count(&model->weights[w]->shape) * sizeof(float);
+}
+
+int forecast_memory(const struct trainer *t, bool fusion, struct memory_forecast *f, struct error *err) {
+    const struct dataset *dataset = &t->dataset;
+    size_t nodes = dataset->ids.count, entries = nodes + 2 * dataset->edges[EDGES_TRAIN].count;
+    double matrices = dataset->kind.is_directed ? 2 : 1, ids = ids_bytes(t);
+    *f = (struct memory_forecast){.data = PROGRAM_BYTES + ids + dataset_bytes(dataset), .nodes = (double)nodes};
+    f->graph = PROGRAM_BYTES + ids + matrices * (double)(entries * 2 * sizeof(float) + nodes * sizeof(int64_t));
+    count_variables(t, f);
+    if (t->model.pair_variable_count)
+        f->pair_model = f->graph - PROGRAM_BYTES - ids + pair_training_bytes(&t->model.description, dataset);
+    struct probe_request request = {&t->model, dataset, fusion, t->record.tuning.anchor > 0};
+    return nodes > SMALL_GRAPH_NODES ? memory_probe(&request, &f->step, err) : 0;
+}
+
+double forecast_whole_steps(const struct memory_forecast *f) {
+    return f->data + f->variables + f->copies + step_memory_at(f->step, f->nodes);
+}
+
+double forecast_whole_peak(const struct memory_forecast *f) {
+    return fmax(forecast_whole_steps(f), f->data + f->variables + f->pair_model);
+}
+
 struct workload {
     const struct trainer *trainer;
     const struct config *config;
@@ -37,7 +92,7 @@ struct workload {
     struct loss_cost loss;
     double nodes;
     double entries, feature_entries; /* of the adjacency matrix and of the features */
-    double weights, variables;       /* elements */
+    double weights;                  /* elements */
     bool has_dense_features;
 };
 
@@ -56,38 +111,9 @@ static struct workload measure(const struct trainer *t) {
         .feature_entries = features->columns ? copies * (double)csr_entries(features) : nodes,
         .has_dense_features = csr_is_dense(features),
     };
-    for (size_t i = 0; i < t->model.variable_count; i++) {
-        double count = (double)shape_count(&t->model.variables[i].shape);
-        w.variables += count;
-        w.weights += t->model.variables[i].kind == VARIABLE_WEIGHT ? count : 0;
-    }
+    for (size_t i = 0; i < t->model.weight_count; i++)
+        w.weights += (double)shape_count(&t->model.weights[i]->shape);
     return w;
-}
-
-/* The memory that is in proportion to the layers' widths. */
-static double bytes_by_width(const struct workload *w) {
-    const struct config *config = w->config;
-    double copies =
-        COPIES_OF_LATENT + config->variational * COPIES_WITH_NOISE + (w->loss.all_pairs > 0) * COPIES_OF_PADDED_Z;
-    double per_node = COPIES_OF_HIDDEN * w->encoder.hidden_columns + copies * (double)config->latent;
-    return sizeof(float) * (w->nodes * per_node + w->variables * (config->keep == KEEP_BEST ? 2 : 1) + w->weights);
-}
-
-/* The transposed features, the values that dropout and masking make, and the sampled pairs. */
-static double bytes_by_data(const struct workload *w) {
-    const struct csr *matrix = &w->trainer->dataset.features;
-    bool is_tall = matrix->columns && sparse_is_tall(&w->trainer->session.cpu, matrix, w->encoder.input_columns);
-    double features = w->has_dense_features || is_tall ? 0 : 16 * w->feature_entries;
-    return features + 4 * w->feature_entries * (w->config->feature_dropout > 0) +
-           w->encoder.bytes_per_entry * w->entries + 10 * w->loss.sampled_pairs;
-}
-
-/* What --no-fusion adds. */
-static double bytes_unfused(const struct workload *w) {
-    if (w->trainer->session.fusion)
-        return 0;
-    double all_pairs = w->loss.all_pairs > 0 ? w->nodes * w->nodes * COPIES_OF_ALL_PAIRS : 0;
-    return sizeof(float) * (all_pairs + w->loss.sampled_pairs * (double)w->config->latent * COPIES_OF_GATHERED);
 }
 
 /* The exact decoder's speed differs too much between processors to assume one, so a few tiles are timed. */
@@ -105,7 +131,7 @@ static double seconds_in_exact_loss(const struct workload *w) {
     const struct cpu *cpu = &w->trainer->session.cpu;
     if (w->loss.all_pairs <= 0)
         return 0;
-    return w->loss.all_pairs * seconds_per_pair(cpu, w->config->latent) / (cpu->threads * cpu_ranks(cpu));
+    return w->loss.all_pairs * seconds_per_pair(cpu, w->config->latent) / (cpu->threads * ranks_count());
 }
 
 /* Every product is made again for its gradient. */
@@ -121,53 +147,14 @@ static double seconds_elsewhere(const struct workload *w) {
     return (gathered / GATHER_RATE + dense / DENSE_RATE) / w->trainer->session.cpu.threads;
 }
 
-static int refuse(const struct workload *w, double needed, double limit) {
-    const struct trainer *t = w->trainer;
-    double room = limit - (needed - bytes_by_width(w));
-    int64_t latent = (int64_t)((double)w->config->latent * 0.9 * room / bytes_by_width(w));
-    error_set(t->err, NULL, "training '%s' on '%s' needs about %.1f GB of memory, but this job may use %.1f GB",
-              t->request->meta, t->request->data, needed / 1e9, limit / 1e9);
-    double walks = t->model.pair_variable_count ? pair_graph_bytes(&t->dataset, (size_t)w->entries) : 0;
-    if (walks > 0 && capacity_memory_in_use() + walks > limit)
-        error_hint(t->err,
-                   "the pair model needs %.1f GB of that; gae-build --set pair_model=false leaves it out "
-                   "(with make: BUILD_FLAGS='--set pair_model=false')",
-                   walks / 1e9);
-    else if (needed - bytes_unfused(w) <= limit)
-        error_hint(t->err, "without --no-fusion it needs %.1f GB", (needed - bytes_unfused(w)) / 1e9);
-    else if (latent >= 2)
-        error_hint(t->err,
-                   "narrower layers would fit: gae-build --set latent=%" PRId64
-                   " (with make: BUILD_FLAGS='--set latent=%" PRId64 "')%s",
-                   latent, latent,
-                   w->config->hidden.count ? ", with the hidden widths cut in the same proportion" : "");
-    else
-        error_hint(t->err,
-                   "the data alone is too large: give the job more memory, or load fewer edges (--top-k) or features");
-    return error_hint(t->err, "to try all the same, add --ignore-memory");
-}
-
-static void announce(double bytes, double seconds, int64_t steps) {
-    notice("expect about %.1f GB of memory, and roughly %s for %" PRId64 " steps", fmax(bytes / 1e9, 0.1),
-           duration_format(ceil(seconds)).text, steps);
-}
-
-int forecast_check(const struct trainer *t) {
+void forecast_announce(const struct trainer *t, double bytes) {
     struct workload w = measure(t);
     int64_t steps = t->goal - t->record.step;
-    double bytes = capacity_memory_in_use() + bytes_by_width(&w) + bytes_by_data(&w) + bytes_unfused(&w);
-    if (t->model.pair_variable_count && steps > 0 && t->session.cpu.rank == 0) /* its walks go before the first step */
-        bytes = fmax(bytes, capacity_memory_in_use() + pair_graph_bytes(&t->dataset, (size_t)w.entries));
-    double limit = capacity_memory_limit();
-    if (bytes > limit && !t->request->ignore_memory)
-        return refuse(&w, bytes, limit);
-    if (steps <= 0 || t->session.cpu.rank > 0)
-        return 0;
     double exact = seconds_in_exact_loss(&w), seconds = (exact + seconds_elsewhere(&w)) * (double)steps;
     if (seconds > LONG_RUN_SECONDS || bytes > LARGE_RUN_BYTES)
-        announce(bytes, seconds, steps);
+        notice("expect about %.1f GB of memory, and roughly %s for %" PRId64 " steps", fmax(bytes / 1e9, 0.1),
+               duration_format(ceil(seconds)).text, steps);
     if (exact > SLOW_STEP_SECONDS)
         notice_warning("the exact loss takes time for every pair of nodes; gae-build --set loss=sampled takes it only "
                        "for the edges");
-    return 0;
 }

@@ -23,14 +23,17 @@ static bool goes_on(const struct training_loop *loop) {
 }
 
 static int take_step(struct training_loop *loop, struct step_result *result) {
-    if (loop->batches.feed(loop->batches.context, *loop->step, loop->session, loop->err) < 0)
-        return -1;
+    const struct batch_source *batches = &loop->batches;
     double started = clock_seconds();
+    if (batches->feed(batches->context, *loop->step, loop->session, loop->err) < 0)
+        return -1;
     if (plan_run_resident(loop->plan, loop->err) < 0) {
         if (loop->hooks->explain_failure)
             loop->hooks->explain_failure(loop);
         return -1;
     }
+    if (batches->finish && batches->finish(batches->context, loop->session, loop->err) < 0)
+        return -1;
     *result = (struct step_result){.seconds = clock_seconds() - started, .score = NAN};
     ++*loop->step;
     loop->is_saved = false;

@@ -14,13 +14,15 @@ struct batch_source {
     /* Feed the batch of `step`, which counts from 0. */
     int (*feed)(void *context, int64_t step, struct session *session, struct error *err);
     void *context;
+    /* Called once the plan has run. May be NULL. */
+    int (*finish)(void *context, struct session *session, struct error *err);
 };
 
 /* Every batch is the whole graph, which was fed before the plan was made (model/feeds.h). */
 extern const struct batch_source WHOLE_GRAPH;
 
 struct step_result {
-    double seconds; /* that the plan took */
+    double seconds; /* that the batch and the plan took */
     /* The hook sets these, if it has progress to show. */
     bool has_loss;
     double loss;

@@ -7,10 +7,15 @@ static bool has_validation_edges(const struct dataset *dataset) {
 }
 
 static int rank_validation_edges(const struct monitored *m, struct measurement *result, struct error *err) {
-    const struct edge_list *edges = m->dataset->edges;
+    struct edge_list present = {0}, absent = {0};
     struct pair_scorer scorer = scorer_of_model(m->model, m->session, m->embeddings);
     struct ranking_scores scores;
-    int rc = ranking_of_pairs(&scorer, &edges[EDGES_VAL], &edges[EDGES_VAL_ABSENT], &scores, err);
+    int rc = -1;
+    if (dataset_add_scored_pairs(m->dataset, EDGES_VAL, &present, err) == 0 &&
+        dataset_add_scored_pairs(m->dataset, EDGES_VAL_ABSENT, &absent, err) == 0)
+        rc = ranking_of_pairs(&scorer, &present, &absent, &scores, err);
+    edge_list_release(&present);
+    edge_list_release(&absent);
     if (rc == 0)
         *result = (struct measurement){.score = scores.auc, .side_score = scores.ap};
     return rc;

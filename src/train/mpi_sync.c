@@ -21,8 +21,6 @@ struct job {
 };
 
 static const char *job_difference(const struct job *ours, const struct job *root) {
-    if (!text_equal(ours->record.data.hex, root->record.data.hex))
-        return "other data";
     if (!text_equal(ours->record.model.hex, root->record.model.hex))
         return "another model";
     return ours->directory_hash != root->directory_hash ? "another --dir" : NULL;
@@ -42,6 +40,12 @@ static int take_root_record(struct trainer *t, const struct run_record *root) {
     return 0;
 }
 
+int mpi_report_difference(const struct trainer *t, const char *difference) {
+    error_set(t->err, "the ranks of one mpirun train one run: give all the same command and files",
+              "rank %d has %s than rank 0", ranks_own(), difference);
+    return error_hint(t->err, "if they are meant as separate runs, give each --no-mpi");
+}
+
 int mpi_agree_on_job(struct trainer *t, bool ready, int64_t *threads) {
     struct job ours = {
         .record = t->record,
@@ -59,11 +63,8 @@ int mpi_agree_on_job(struct trainer *t, bool ready, int64_t *threads) {
     if (ranks_count() == 1)
         return 0;
     const char *difference = job_difference(&ours, &root);
-    if (difference) {
-        error_set(t->err, "the ranks of one mpirun train one run: give all the same command and files",
-                  "rank %d has %s than rank 0", ranks_own(), difference);
-        return error_hint(t->err, "if they are meant as separate runs, give each --no-mpi");
-    }
+    if (difference)
+        return mpi_report_difference(t, difference);
     int fair = ranks_fair_threads(t->err);
     if (fair < 0 || take_root_record(t, &root.record) < 0)
         return -1;
@@ -79,19 +80,21 @@ static void sum_over_ranks(float *values, size_t count, double *total) {
 }
 
 void mpi_divide_kernels(struct trainer *t) {
-    struct cpu *cpu = &t->session.cpu;
+    struct cpu *cpu = &trainer_step_session(t)->cpu;
     if (ranks_count() == 1)
         return;
-    cpu->rank = ranks_own();
-    cpu->ranks = ranks_count();
-    cpu->sum_over_ranks = sum_over_ranks;
+    if (!t->record.batching.parts) {
+        cpu->rank = ranks_own();
+        cpu->ranks = ranks_count();
+        cpu->sum_over_ranks = sum_over_ranks;
+    }
     char root_kernels[sizeof t->record.kernels] = "";
     snprintf(root_kernels, sizeof root_kernels, "%s", cpu->kernels->name);
     ranks_broadcast(root_kernels, sizeof root_kernels);
     if (!text_equal(root_kernels, cpu->kernels->name))
         notice_warning("rank %d has %s kernels and rank 0 has %s, so their weights will drift apart in the last "
                        "digits; set GAE_SIMD to one that all can run",
-                       cpu->rank, cpu->kernels->name, root_kernels);
+                       ranks_own(), cpu->kernels->name, root_kernels);
 }
 
 void mpi_broadcast_variables(struct trainer *t) {

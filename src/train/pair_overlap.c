@@ -52,7 +52,8 @@ static int return_to_start(struct trainer *t) {
     t->record = o->record;
     t->goal = o->goal;
     t->embedded_step = NO_STEP;
-    t->best_unsaved = t->stopped_early = false;
+    t->best_unsaved = false;
+    t->early_stop = NOT_EARLY;
     return 1;
 }
 

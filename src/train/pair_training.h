@@ -18,6 +18,8 @@ struct pair_training {
     struct join_examples examples;
 };
 
+/* The most memory that pair_training_start takes. */
+double pair_training_bytes(const struct description *description, const struct dataset *dataset);
 /* Train the network, if `trains_network`, and prepare the join. Returns 0, -1, or 1 if the process was asked to stop,
  * and then nothing has changed. */
 int pair_training_start(struct pair_training *training, bool trains_network, struct error *err);

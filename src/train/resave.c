@@ -7,6 +7,8 @@
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "model/anchor_file.h"
+#include "model/checkpoint_model.h"
 #include "tfio/checkpoint_writer.h"
 #include "tfio/state_file.h"
 #include "train/monitor.h"
@@ -43,6 +45,22 @@ static int open_chosen(const char *checkpoints, struct source *chosen, struct er
         rc = open_best_or_latest(checkpoints, point.checkpoint.prefix, &latest, chosen, err);
     run_record_release(&latest);
     resume_point_release(&point);
+    return rc;
+}
+
+/* The copy's .meta gets the anchors, unless they are large, so that it continues in TensorFlow as the run would. */
+static int copy_anchors(struct source *chosen, const char *checkpoints, const char *directory, struct error *err) {
+    struct tuning_feeds feeds = {.tuning = chosen->record.tuning};
+    struct model model = {0};
+    struct anchor_store from = {checkpoints, &model, &chosen->record}, to = {directory, &model, &chosen->record};
+    if (feeds.tuning.anchor == 0)
+        return 0;
+    int rc = -1;
+    if (model_of_checkpoint(chosen, NULL, &model, err) == 0 &&
+        anchors_recall(&feeds, from, &chosen->checkpoint, err) >= 0)
+        rc = anchors_store(&feeds, to, &chosen->meta, MOST_ANCHORS_IN_COPY, chosen->record.step > 0, err);
+    tuning_release(&feeds);
+    model_release(&model);
     return rc;
 }
 
@@ -119,7 +137,8 @@ int resave_run(const char *checkpoints, const char *target, struct resave_outcom
     if (path_same_file(checkpoints, target))
         return error_set(err, "choose another directory", "'%s' holds the run itself", target);
     if (open_chosen(checkpoints, &chosen, err) < 0 || refuse_foreign_checkpoint(target, err) < 0 ||
-        staged_directory_open(&staged, target, err) < 0 || write_copy(&chosen, staged.temp_path, err) < 0)
+        staged_directory_open(&staged, target, err) < 0 ||
+        copy_anchors(&chosen, checkpoints, staged.temp_path, err) < 0 || write_copy(&chosen, staged.temp_path, err) < 0)
         goto done;
     const struct config *config = &chosen.description.config;
     *outcome = (struct resave_outcome){.step = chosen.record.step, .unchanged = is_published(&staged)};

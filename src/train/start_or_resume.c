@@ -8,14 +8,16 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/path.h"
+#include "base/spill.h"
 #include "base/text.h"
 #include "dataset/dataset_file.h"
+#include "model/anchor_file.h"
 #include "model/build/network.h"
 #include "model/checkpoint_model.h"
 #include "store/identity.h"
 #include "sys/ranks.h"
 #include "tfio/locate.h"
-#include "train/forecast.h"
+#include "train/batches/choice.h"
 #include "train/mpi_sync.h"
 
 /* A digest of the starting point: the source's values, and every option that decides what is taken from them. */
@@ -116,20 +118,49 @@ static int feed_dataset(struct trainer *t) {
     return rc;
 }
 
-static void warn_of_other_arithmetic(const struct trainer *t) {
+static void warn_of_other_arithmetic(struct trainer *t) {
     const struct run_record *record = &t->record;
     const struct cpu *cpu = &t->session.cpu;
-    const char *kernels = session_kernels(&t->session);
-    if (cpu_ranks(cpu) != record->ranks)
+    const char *kernels = session_kernels(trainer_step_session(t));
+    if (ranks_count() != record->ranks)
         notice_warning("this run used %" PRId64 " rank%s and now gets %d: its results will differ in the last digits",
-                       record->ranks, text_plural((size_t)record->ranks), cpu_ranks(cpu));
+                       record->ranks, text_plural((size_t)record->ranks), ranks_count());
     else if (cpu->threads != record->threads || !text_equal(kernels, record->kernels))
         notice_warning("this run used %" PRId64 " threads and %s kernels, and now gets %d and %s: its results will "
                        "differ in the last digits",
                        record->threads, record->kernels, cpu->threads, kernels);
 }
 
-static int open_session(struct trainer *t, const struct device_options *device) {
+static int read_dataset(struct trainer *t, struct digest_text *digest) {
+    if (dataset_read(&t->dataset, t->request->data, t->err) < 0)
+        return -1;
+    *digest = dataset_digest(&t->dataset);
+    return 0;
+}
+
+/* The other ranks need the dataset only if every step sees all of it. */
+static int share_batching(struct trainer *t) {
+    struct digest_text digest;
+    if (ranks_own() == 0 && batches_choose(t) < 0)
+        return -1;
+    ranks_broadcast(&t->record.batching, sizeof t->record.batching);
+    if (ranks_own() == 0 || t->record.batching.parts)
+        return 0;
+    spill_only_when_full();
+    if (read_dataset(t, &digest) < 0 || csr_densify(&t->dataset.features, t->err) < 0)
+        return -1;
+    return text_equal(digest.hex, t->record.data.hex) ? 0 : mpi_report_difference(t, "other data");
+}
+
+/* The device goes to the batches, and the whole graph stays on the CPU. */
+static int open_batch_session(struct trainer *t) {
+    t->batches.session = t->session;
+    int rc = session_open(&t->session, &t->model.graph, t->batches.session.cpu, t->err);
+    t->session.fusion = t->batches.session.fusion;
+    return rc;
+}
+
+static int open_sessions(struct trainer *t, const struct device_options *device) {
     struct run_record *record = &t->record;
     tuning_skip_frozen(&record->tuning, &t->model);
     if (device_open_session(device, &t->model.graph, &t->session, t->err) < 0 ||
@@ -137,25 +168,33 @@ static int open_session(struct trainer *t, const struct device_options *device) 
         return -1;
     if (t->resumed)
         cpu_prefer_kernels(&t->session.cpu, record->kernels);
+    if (share_batching(t) < 0 || (record->batching.parts && open_batch_session(t) < 0))
+        return -1;
     mpi_divide_kernels(t);
-    const struct cpu *cpu = &t->session.cpu;
-    if (t->resumed && cpu->rank == 0)
+    if (t->resumed && ranks_own() == 0)
         warn_of_other_arithmetic(t);
     t->tuning.tuning = record->tuning;
-    record->threads = cpu->threads;
-    record->ranks = cpu_ranks(cpu);
-    snprintf(record->kernels, sizeof record->kernels, "%s", session_kernels(&t->session));
+    record->threads = t->session.cpu.threads;
+    record->ranks = ranks_count();
+    snprintf(record->kernels, sizeof record->kernels, "%s", session_kernels(trainer_step_session(t)));
+    return 0;
+}
 
-    /* The .meta that is saved gets this run's seed as its default and this dataset's split, so that it continues the
-     * same run. */
-    struct tensor seed = tensor_view(DTYPE_INT64, SHAPE_SCALAR, &record->seed);
-    t->model.description.split = t->dataset.split;
+/* The .meta that is saved gets this run's seed as its default and this dataset's split, so that it continues the same
+ * run. */
+static int feed_sessions(struct trainer *t) {
+    struct tensor seed = tensor_view(DTYPE_INT64, SHAPE_SCALAR, &t->record.seed);
     if (session_feed(&t->session, t->model.seed, seed, t->err) < 0 ||
-        meta_graph_set_const(&t->model.meta, SEED_DEFAULT_NODE, &seed, t->err) < 0 ||
-        description_write(&t->model.meta, &t->model.description, t->err) < 0 || feed_dataset(t) < 0 ||
-        graph_sketch_write(&t->model.meta, &t->model.description.features, &t->dataset, t->err) < 0)
+        session_feed(trainer_step_session(t), t->model.seed, seed, t->err) < 0 ||
+        (t->dataset.ids.count && feed_dataset(t) < 0))
         return -1;
-    return t->session.gpu ? 0 : forecast_check(t); /* the forecast knows only the CPU */
+    if (ranks_own() > 0)
+        return 0;
+    t->model.description.split = t->dataset.split;
+    if (meta_graph_set_const(&t->model.meta, SEED_DEFAULT_NODE, &seed, t->err) < 0 ||
+        description_write(&t->model.meta, &t->model.description, t->err) < 0)
+        return -1;
+    return graph_sketch_write(&t->model.meta, &t->model.description.features, &t->dataset, t->err);
 }
 
 /* If gae-rename has changed the checkpoint's names, the run goes on under those, with the checkpoint's own .meta. */
@@ -179,10 +218,12 @@ static int resume_anchors(struct trainer *t, const char *prefix) {
         return 0;
     int rc = -1;
     if (source_open(&saved, prefix, t->err) == 0 && model_of_checkpoint(&saved, NULL, &model, t->err) == 0)
-        rc = tuning_read_anchors(&t->tuning, &model, t->err);
+        rc = anchors_recall(&t->tuning, (struct anchor_store){t->request->directory, &model, &t->record},
+                            &saved.checkpoint, t->err);
+    t->anchors_are_stored = rc > 0;
     model_release(&model);
     source_close(&saved);
-    return rc;
+    return MIN(rc, 0);
 }
 
 static int resume(struct trainer *t, struct resume_point *latest) {
@@ -303,17 +344,16 @@ static int read_inputs(struct trainer *t, struct source *source, struct resume_p
     bool is_root = ranks_own() == 0;
     if (model_read(&t->model, request->meta, t->err) < 0 ||
         (is_root && request->restore.checkpoint && open_source(t, source) < 0) ||
-        dataset_read(&t->dataset, request->data, t->err) < 0 || choose_tuning(t, source) < 0 ||
+        (is_root && read_dataset(t, &t->record.data) < 0) || choose_tuning(t, source) < 0 ||
         (is_root && store_open(&t->store, request->directory, TRAINER_STORE, &request->saving, t->err) < 0) ||
         description_digest(&t->model.description, &t->record.model, t->err) < 0)
         return -1;
-    t->record.data = dataset_digest(&t->dataset);
     if (csr_densify(&t->dataset.features, t->err) < 0)
         return -1;
-    t->goal = request->steps < 0 ? t->model.description.config.steps : request->steps;
     t->monitor = monitor_for(&t->model.description.config);
     if (is_root && find_run(t, latest) < 0)
         return -1;
+    trainer_set_goal(t);
     return list_keys(t);
 }
 
@@ -328,8 +368,11 @@ int trainer_start(struct trainer *t) {
     struct resume_point latest = {0};
     struct device_options device = t->request->device;
     int rc = -1;
-    t->record =
-        (struct run_record){.seed = MAX(t->request->seed, 0), .score = NAN, .best_step = NO_STEP, .best_score = NAN};
+    t->record = (struct run_record){.seed = MAX(t->request->seed, 0),
+                                    .score = NAN,
+                                    .best_step = NO_STEP,
+                                    .best_score = NAN,
+                                    .last_gain.step = NO_STEP};
     bool ready = read_inputs(t, &source, &latest) == 0;
     if (t->request->only_check) {
         rc = ready ? 0 : -1;
@@ -339,11 +382,11 @@ int trainer_start(struct trainer *t) {
     }
     if (t->resumed && !device.threads && t->record.ranks == ranks_count())
         device.threads = t->record.threads;
-    if (mpi_agree_on_job(t, ready, &device.threads) < 0 || open_session(t, &device) < 0 ||
+    if (mpi_agree_on_job(t, ready, &device.threads) < 0 || open_sessions(t, &device) < 0 || feed_sessions(t) < 0 ||
         set_variables(t, &source, &latest) < 0)
         goto done;
     mpi_broadcast_variables(t);
-    rc = tuning_apply(&t->tuning, &t->model, &t->session, t->err);
+    rc = tuning_apply(&t->tuning, &t->model, trainer_step_session(t), t->err);
 done:
     source_close(&source);
     resume_point_release(&latest);

@@ -25,8 +25,8 @@ static bool is_picture_step(int64_t step) {
 }
 
 static bool is_due(const struct trainer *t, bool (*by_default)(int64_t)) {
-    int64_t step = t->record.step, period = t->request->summary_every_steps;
-    return step == t->goal || (period ? step % period == 0 : by_default(step));
+    int64_t step = t->record.step, period = t->request->summary_every_steps, pace = trainer_paced(t, 1);
+    return step == t->goal || (period ? step % period == 0 : step % pace == 0 && by_default(step / pace));
 }
 
 static int add_histograms(struct trainer *t) {

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/text.h"
+#include "model/anchor_file.h"
 #include "sys/ranks.h"
 #include "sys/stop.h"
 #include "train/loop.h"
@@ -41,7 +42,7 @@ static int after_step(const struct training_loop *loop, struct step_result *resu
     if (summaries_add_state(t) < 0 ||
         metrics_log_add(&t->metrics, t->record.step, loss, 1e3 * result->seconds, t->record.score, t->err) < 0)
         return -1;
-    if (t->record.step == loop->first_step + 1)
+    if (t->record.step == loop->first_step + 1 && !t->record.batching.parts)
         mpi_warn_if_undivided();
     result->has_loss = true;
     result->loss = loss;
@@ -61,9 +62,9 @@ static int save(const struct training_loop *loop, enum save_kind kind) {
 
 static struct training_loop loop_of(struct trainer *t, const struct loop_hooks *hooks) {
     return (struct training_loop){
-        .session = &t->session,
+        .session = trainer_step_session(t),
         .plan = t->step_plan,
-        .batches = WHOLE_GRAPH,
+        .batches = t->record.batching.parts ? batch_steps_source(t) : WHOLE_GRAPH,
         .step = &t->record.step,
         .goal = &t->goal,
         .hooks = hooks,
@@ -99,19 +100,36 @@ static int plan_step(struct trainer *t) {
     for (size_t i = 0; i < term_count; i++)
         if (add_loss_term(t, terms->value[i], fetches) < 0)
             goto done;
-    struct plan_request request = {
-        .fetches = fetches, .fetch_count = t->loss_names.count, .targets = &model->train_op.node, .target_count = 1};
-    t->step_plan = plan_create(&t->session, request, t->err);
+    struct plan_request request = {.fetches = fetches,
+                                   .fetch_count = t->loss_names.count,
+                                   .targets = &model->train_op.node,
+                                   .target_count = 1,
+                                   .skips_fed_controls = t->record.batching.parts > 0};
+    t->step_plan = plan_create(trainer_step_session(t), request, t->err);
 done:
     free(fetches);
     return t->step_plan ? 0 : model_blame(model, t->err);
 }
 
+/* Every rank calls this. If rank 0 `has_steps` no more, the graph is not cut up for nothing. */
+static int start_batches(struct trainer *t, bool has_steps) {
+    if (mpi_any_rank_stops(!has_steps))
+        return 0;
+    return batch_steps_start(t) < 0 ? -1 : plan_step(t);
+}
+
+static int store_anchors(struct trainer *t) {
+    struct anchor_store store = {t->request->directory, &t->model, &t->record};
+    if (t->anchors_are_stored)
+        return 0;
+    return anchors_store(&t->tuning, store, &t->model.meta, FEW_ANCHORS, t->goal > 0, t->err);
+}
+
 static void announce(const struct trainer *t) {
     const struct cpu *cpu = &t->session.cpu;
     char ranks[32] = "";
-    if (cpu->ranks)
-        snprintf(ranks, sizeof ranks, "%d ranks of ", cpu->ranks);
+    if (ranks_count() > 1)
+        snprintf(ranks, sizeof ranks, "%d ranks of ", ranks_count());
     notice("%s step %" PRId64 " to %" PRId64 " on %s%d thread%s with %s kernels",
            t->resumed ? "resuming from" : "training from", t->record.step, t->goal, ranks, cpu->threads,
            text_plural((size_t)cpu->threads), t->record.kernels);
@@ -145,19 +163,22 @@ static int train(struct trainer *t) {
     static const struct loop_hooks HOOKS = {
         .goes_on = all_ranks_go_on, .explain_failure = blame_model, .after_step = after_step, .save = save};
     const struct model *model = &t->model;
-    if (start_pair_model(t) < 0 || plan_step(t) < 0)
+    bool takes_batches = t->record.batching.parts;
+    if (start_pair_model(t) < 0 || (!takes_batches && plan_step(t) < 0))
         return -1;
     t->embed_plan =
         plan_create(&t->session, (struct plan_request){.fetches = &model->embeddings, .fetch_count = 1}, t->err);
     if (!t->embed_plan)
         return model_blame(model, t->err);
-    if (validation_run(t) < 0 || store_begin(&t->store, &t->keys, t->err) < 0 ||
+    if (validation_run(t) < 0 || store_begin(&t->store, &t->keys, t->err) < 0 || store_anchors(t) < 0 ||
         metrics_log_open(&t->metrics, t->request->directory, t->monitor->key, t->record.step, t->record.score, t->err) <
             0 ||
         summaries_open(t) < 0)
         return -1;
     if (t->record.step < t->goal)
         announce(t);
+    if (takes_batches && start_batches(t, t->record.step < t->goal) < 0)
+        return -1;
     struct training_loop loop = loop_of(t, &HOOKS);
     loop.store = &t->store;
     loop.is_saved = t->resumed;
@@ -172,6 +193,8 @@ static int run_root_rank(struct trainer *t) {
     validation_stop_early(t);
     if (t->record.step < t->goal || (t->record.step == t->goal && !run_record_finished_at(&t->record, t->goal)))
         return train(t);
+    if (t->record.batching.parts)
+        start_batches(t, false);
     mpi_any_rank_stops(true); /* the other ranks are waiting to hear whether to take a step */
     if (t->record.step > t->goal) {
         notice_warning("'%s' is already at step %" PRId64 ", past %" PRId64 "; it stays there", directory,
@@ -191,7 +214,7 @@ static bool other_rank_goes_on(const struct training_loop *loop) {
 
 static int run_other_rank(struct trainer *t) {
     static const struct loop_hooks HOOKS = {.goes_on = other_rank_goes_on, .explain_failure = blame_model};
-    if (plan_step(t) < 0)
+    if ((t->record.batching.parts ? start_batches(t, true) : plan_step(t)) < 0)
         return -1;
     struct training_loop loop = loop_of(t, &HOOKS);
     return loop_run(&loop);
@@ -209,7 +232,7 @@ int train_run(const struct train_request *request, struct train_outcome *outcome
             .step = t.record.step,
             .goal = t.goal,
             .stopped = t.record.step < t.goal && !request->only_check,
-            .stopped_early = t.stopped_early,
+            .early_stop = t.early_stop,
             .best_step = t.record.best_step,
             .score_title = t.monitor->title,
             .prefix = t.latest,

@@ -11,8 +11,9 @@
 
 struct train_request {
     const char *meta, *data, *directory;
-    int64_t steps; /* -1 for the config's */
-    int64_t seed;  /* -1 for the run's own, or 0 in a new run */
+    int64_t steps;       /* -1 for the config's */
+    int64_t seed;        /* -1 for the run's own, or 0 in a new run */
+    int64_t batch_nodes; /* -1 to choose, and 0 for the whole graph */
     struct device_options device;
     struct restore_options restore;
     struct tuning_options tuning;
@@ -25,8 +26,8 @@ struct train_request {
 
 struct train_outcome {
     int64_t step, goal;
-    bool stopped;       /* by a signal or the time limit, before the goal */
-    bool stopped_early; /* because the score has not improved since `best_step`; `goal` is then `step` */
+    bool stopped; /* by a signal or the time limit, before the goal */
+    enum early_stop { NOT_EARLY, EARLY_BY_PATIENCE, EARLY_BY_CONVERGENCE } early_stop; /* `goal` is then `step` */
     int64_t best_step;
     const char *score_title;
     char *prefix; /* of the newest checkpoint; the caller frees it */

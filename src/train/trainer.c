@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 int trainer_diverged(const struct trainer *t, const char *what) {
     error_set(t->err, "lower learning_rate in the config, or scale the features down",
               "training '%s' diverged: at step %" PRId64 " the %s not finite (NaN or infinite)", t->request->meta,
@@ -14,6 +16,15 @@ int trainer_diverged(const struct trainer *t, const char *what) {
 
 int trainer_embeddings_diverged(const struct trainer *t) {
     return trainer_diverged(t, "embeddings or their scores, and so the next loss, are");
+}
+
+int64_t trainer_paced(const struct trainer *t, int64_t steps) {
+    int64_t pace = MAX(t->record.batching.pace, 1);
+    return MIN(steps, MOST_STEPS / pace) * pace;
+}
+
+void trainer_set_goal(struct trainer *t) {
+    t->goal = t->request->steps < 0 ? trainer_paced(t, t->model.description.config.steps) : t->request->steps;
 }
 
 const struct tensor *trainer_embed(struct trainer *t) {
@@ -43,6 +54,7 @@ void trainer_release(struct trainer *t, bool failed) {
     plan_free(t->embed_plan);
     json_decref(t->restore_report);
     free(t->latest);
+    batch_steps_release(&t->batches);
     session_release(&t->session);
     feeds_release(&t->feeds);
     tuning_release(&t->tuning);

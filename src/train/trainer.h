@@ -1,5 +1,5 @@
 /* The state of a run of gae-train, which the files of this folder share. Under MPI every rank has one and takes the
- * same steps, but only rank 0 validates, logs and saves. */
+ * same steps, but only rank 0 validates, logs and saves. On batches, only rank 0 has the dataset. */
 #ifndef GAE_TRAIN_TRAINER_H
 #define GAE_TRAIN_TRAINER_H
 
@@ -8,6 +8,7 @@
 #include "runtime/variable_copies.h"
 #include "store/store.h"
 #include "tfio/events.h"
+#include "train/batches/steps.h"
 #include "train/metrics_log.h"
 #include "train/monitor.h"
 #include "train/pair_overlap.h"
@@ -23,6 +24,7 @@ struct trainer {
     struct feeds feeds;
     struct tuning_feeds tuning;
     struct session session;
+    struct batch_steps batches;
     struct pair_training pair;
     struct pair_overlap overlap;
     struct store store;
@@ -32,7 +34,9 @@ struct trainer {
     int64_t goal;
     const struct monitor *monitor;
     double side_score; /* measured together with the record's score */
-    bool resumed, stopped_early;
+    bool resumed;
+    enum early_stop early_stop;
+    bool anchors_are_stored;
     char *latest;           /* the newest checkpoint's prefix, if there is one */
     struct carry carry;     /* of a restore; only rank 0 has it */
     json_t *restore_report; /* for restore.json, which the first save writes */
@@ -47,6 +51,14 @@ struct trainer {
     bool best_unsaved;           /* `best` has no checkpoint yet */
 };
 
+/* The session in which the steps are taken. */
+static inline struct session *trainer_step_session(struct trainer *trainer) {
+    return trainer->record.batching.parts ? &trainer->batches.session : &trainer->session;
+}
+
+/* Some of the config's steps, as steps of this run. */
+int64_t trainer_paced(const struct trainer *trainer, int64_t steps);
+void trainer_set_goal(struct trainer *trainer);
 /* The embeddings at the present step, valid until the next. They may not be finite. */
 const struct tensor *trainer_embed(struct trainer *trainer);
 /* The same, but it is an error if they are not. */

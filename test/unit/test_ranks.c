@@ -30,20 +30,16 @@ static void every_rank_gets_the_bytes_of_rank_0(void **state UNUSED) {
     assert_string_equal(text, "from rank 0");
 }
 
-/* The last rank is late, and leaves a mark in the current directory before it arrives. */
-static void no_rank_passes_the_barrier_before_the_last_arrives(void **state UNUSED) {
-    if (ranks_count() > 1 && ranks_own() == ranks_count() - 1) {
-        usleep(50000);
-        assert_int_equal(symlink(".", "arrived"), 0);
-    }
-    ranks_barrier();
-    assert_true(ranks_count() == 1 || path_exists("arrived"));
+static void every_rank_gets_the_bytes_of_the_last(void **state UNUSED) {
+    int rank = ranks_own();
+    ranks_broadcast_from(ranks_count() - 1, &rank, sizeof rank);
+    assert_int_equal(rank, ranks_count() - 1);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_rank_gets_the_sums),
                                        cmocka_unit_test(every_rank_gets_the_bytes_of_rank_0),
-                                       cmocka_unit_test(no_rank_passes_the_barrier_before_the_last_arrives)};
+                                       cmocka_unit_test(every_rank_gets_the_bytes_of_the_last)};
     if (ranks_join(&err) < 0) {
         fprintf(stderr, "%s\n", err.message);
         return 1;

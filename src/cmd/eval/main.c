@@ -99,6 +99,7 @@ static const struct cli_option OPTIONS[] = {
     {"tag", CLI_LIST, offsetof(struct settings, tags), "TAG",
      "put TAG into the outputs' names, as in links.TAG.csv; repeatable"},
     {"untagged", CLI_TEXT, offsetof(struct settings, untagged), "DIR", "except for those whose paths begin with DIR/"},
+    CLI_MEMORY_OPTION,
     DEVICE_CLI_OPTIONS(AT(device)),
     CLI_JSON_OPTION(AT(prints_json)),
     {"check-options", CLI_FLAG, offsetof(struct settings, check_options), NULL,

@@ -123,6 +123,7 @@ static const struct cli_option OPTIONS[] = {
     {"id-attribute", CLI_TEXT, AT(request.id_attribute), "NAME", "GraphML and GML: the attribute that names the nodes"},
 
     {"Other options", CLI_HEADING},
+    CLI_MEMORY_OPTION,
     CLI_JSON_OPTION(AT(json)),
     {"fingerprint", CLI_FLAG, AT(fingerprint), NULL, "only print a digest of the input files and these options"},
     {"digest-cache", CLI_TEXT, AT(digest_cache), "FILE",

@@ -1,9 +1,12 @@
 /* gae-rename: copies a checkpoint under new names. */
 #include <stdio.h>
 
+#include "base/file_move.h"
 #include "base/json.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "cmd/cli.h"
+#include "model/run_record.h"
 #include "tfio/rename/rename.h"
 
 struct settings {
@@ -67,9 +70,26 @@ static void print_names(const struct rename_result *result) {
     }
 }
 
+/* A fine-tuning that is to go on under the new names needs its anchors. */
+static int copy_anchors(const struct rename_result *result, struct error *err) {
+    char *source = path_directory(result->source.prefix, err), *target = path_directory(result->prefix, err);
+    char *from = source ? path_join(source, ANCHOR_FILE, err) : NULL,
+         *to = target ? path_join(target, ANCHOR_FILE, err) : NULL;
+    int rc = from && to ? 0 : -1;
+    if (rc == 0 && path_exists(from) && !path_exists(to))
+        rc = file_copy(from, to, err);
+    free(source);
+    free(target);
+    free(from);
+    free(to);
+    return rc;
+}
+
 static int run(const struct settings *s, struct error *err) {
     struct rename_result result;
     int rc = checkpoint_rename(&s->request, &result, err);
+    if (rc == 0 && result.has_meta && !s->request.dry_run)
+        rc = copy_anchors(&result, err);
     if (rc == 0 && s->json)
         rc = print_json(&result, err);
     else if (rc == 0 && s->request.dry_run)

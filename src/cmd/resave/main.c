@@ -17,6 +17,7 @@ static const struct cli_option OPTIONS[] = {
     {"CHECKPOINTS", CLI_OPERAND, AT(checkpoints), NULL, "the --dir of gae-train", .required = true, .also = "dir"},
     {"DIR", CLI_OPERAND, AT(target), NULL, "where model.ckpt and its state file go", .required = true,
      .also = "output"},
+    CLI_MEMORY_OPTION,
     CLI_JSON_OPTION(AT(json)),
     {0},
 };

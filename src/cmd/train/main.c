@@ -6,6 +6,7 @@
 #include "cmd/cli.h"
 #include "cmd/shared_options.h"
 #include "cmd/train/restore_hints.h"
+#include "dataset/dataset.h"
 #include "sys/ranks.h"
 #include "sys/stop.h"
 #include "train/train.h"
@@ -23,8 +24,11 @@ static const struct cli_option OPTIONS[] = {
     {"data", CLI_TEXT, AT(request.data), "D.h5", "the dataset, from gae-load", .required = true},
     {"dir", CLI_TEXT, AT(request.directory), "DIR", "where checkpoints go; a run that is there is resumed",
      .required = true},
-    {"steps", CLI_INTEGER, AT(request.steps), "N", "the step to reach (default: the config's)", .most = MOST_STEPS},
+    {"steps", CLI_INTEGER, AT(request.steps), "N", "the step to reach (default: the config's, or until converged)",
+     .most = MOST_STEPS},
     {"seed", CLI_INTEGER, AT(request.seed), "N", "seed of initial weights and noise (default 0)", .most = INT64_MAX},
+    {"batch-nodes", CLI_INTEGER, AT(request.batch_nodes), "N",
+     "train on batches of about N nodes; 0: on the whole graph (default: by size and memory)", .most = MOST_NODES},
 
     {"Restoring and fine-tuning", CLI_HEADING},
     {"restore", CLI_TEXT, AT(request.restore.checkpoint), "CKPT", "start from these weights, at step 0"},
@@ -54,6 +58,7 @@ static const struct cli_option OPTIONS[] = {
     {"ignore-memory", CLI_FLAG, AT(request.ignore_memory), NULL,
      "start even if the run is not expected to fit the memory"},
     {"no-mpi", CLI_FLAG, AT(no_mpi), NULL, "run alone, even as one of the processes of mpirun or srun"},
+    CLI_MEMORY_OPTION,
     DEVICE_CLI_OPTIONS(AT(request.device)),
     CLI_JSON_OPTION(AT(json)),
     {0},
@@ -71,7 +76,8 @@ static const struct cli CLI = {
                 "  gae-train --meta model.meta --data new.h5 --dir tuned --restore runs/pretrain\n"
                 "  mpirun -n 4 gae-train --meta model.meta --data big.h5 --dir big --time-limit 8h",
     .options = OPTIONS,
-    .see_also = "gae, gae-build, gae-resave, gae-eval, docs/checkpoints.md, docs/finetuning.md, docs/batch.md",
+    .see_also = "gae, gae-build, gae-resave, gae-eval, docs/checkpoints.md, docs/finetuning.md, docs/batch.md, "
+                "docs/large-graphs.md",
     .statuses = CLI_STATUSES_WITH_STOP,
 };
 
@@ -115,7 +121,10 @@ static int print_goal(const struct train_outcome *outcome) {
 }
 
 static int print_outcome(const struct train_outcome *outcome, bool as_json, struct error *err) {
-    if (outcome->stopped_early)
+    if (outcome->early_stop == EARLY_BY_CONVERGENCE)
+        notice("converged at step %" PRId64 ": the %s has stopped rising; --steps (with make: STEPS) goes further",
+               outcome->step, outcome->score_title);
+    if (outcome->early_stop == EARLY_BY_PATIENCE)
         notice("stopped early at step %" PRId64 ": the %s has not improved since step %" PRId64, outcome->step,
                outcome->score_title, outcome->best_step);
     if (outcome->stopped)
@@ -130,9 +139,12 @@ static int print_outcome(const struct train_outcome *outcome, bool as_json, stru
 }
 
 int main(int argc, char **argv) {
-    struct settings s = {
-        .request = {
-            .steps = -1, .seed = -1, .tuning = TUNING_NOT_GIVEN, .saving = SAVE_POLICY_DEFAULTS, .progress = stderr}};
+    struct settings s = {.request = {.steps = -1,
+                                     .batch_nodes = -1,
+                                     .seed = -1,
+                                     .tuning = TUNING_NOT_GIVEN,
+                                     .saving = SAVE_POLICY_DEFAULTS,
+                                     .progress = stderr}};
     struct error err = {0};
     struct buffer lines[2] = {0};
     struct train_outcome outcome = {0};

@@ -2,7 +2,9 @@
  * loops, so each K is an op of its own. `a` is symmetric, as the graphs are undirected, so the gradient is the same op.
  */
 #include "kernels/propagation.h"
+#include "base/spill.h"
 #include "graph/ops/fused.h"
+#include "kernels/strips.h"
 
 enum { INDICES, VALUES, SHAPE, X, KEEP, CARRY, SCALE };
 
@@ -18,12 +20,9 @@ static int propagate_cpu(struct op_call *call) {
     const struct tensor *x = call->in[X];
     struct tensor spare = {0};
     struct csr a;
-    void *scratch;
     int hops = *(const int *)call->op->detail;
     if (fused_read_square(call, INDICES, &a) < 0 || fused_expect_rows(call, X, &a) < 0 ||
-        fused_expect_scalars(call, KEEP, SCALE) < 0 || !op_output(call, 0, DTYPE_FLOAT32, x->shape) ||
-        !(scratch = op_scratch(call, propagation_scratch(call->cpu, &a), 1)) ||
-        (hops > 1 && pool_resize(call->pool, &spare, DTYPE_FLOAT32, x->shape, call->err) < 0))
+        fused_expect_scalars(call, KEEP, SCALE) < 0 || !op_output(call, 0, DTYPE_FLOAT32, x->shape))
         return -1;
     struct propagation propagation = {.a = &a,
                                       .x = x->f32,
@@ -32,8 +31,13 @@ static int propagate_cpu(struct op_call *call) {
                                       .keep = call->in[KEEP]->f32[0],
                                       .carry = call->in[CARRY]->f32[0],
                                       .scale = call->in[SCALE]->f32[0],
-                                      .out = call->out->f32,
-                                      .spare = spare.f32};
+                                      .out = call->out->f32};
+    if (spill_holds(x->data) || spill_holds(call->out->data))
+        return propagation_run_in_strips(call->cpu, &propagation, call->err);
+    void *scratch = op_scratch(call, propagation_scratch(call->cpu, &a), 1);
+    if (!scratch || (hops > 1 && pool_resize(call->pool, &spare, DTYPE_FLOAT32, x->shape, call->err) < 0))
+        return -1;
+    propagation.spare = spare.f32;
     propagation_run(call->cpu, &propagation, scratch);
     pool_reclaim(call->pool, &spare);
     return 0;

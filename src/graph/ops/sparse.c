@@ -1,9 +1,11 @@
 /* Ops that combine a sparse tensor with a dense one, or make a dense one of it. */
+#include "base/spill.h"
 #include "graph/builder.h"
 #include "graph/ops/arithmetic.h"
 #include "graph/ops/entries.h"
 #include "graph/ops/sparse_input.h"
 #include "kernels/products.h"
+#include "kernels/strips.h"
 #include "tensor/accumulate.h"
 #include "tensor/window.h"
 
@@ -96,8 +98,14 @@ static int sparse_matmul_cpu(struct op_call *call) {
     struct tensor *out = op_output(call, 0, DTYPE_FLOAT32, SHAPE_MATRIX(a.rows, b.shape.dims[1]));
     if (!out)
         return -1;
+    size_t width = (size_t)b.shape.dims[1];
+    if (a.rows == a.columns && spill_holds(b.data)) {
+        struct propagation one_hop = {
+            .a = &a, .x = b.f32, .width = width, .hops = 1, .carry = 1, .scale = 1, .out = out->f32};
+        return propagation_run_in_strips(call->cpu, &one_hop, call->err);
+    }
     if (tensor_count(out))
-        sparse_multiply(call->cpu, &a, b.f32, (size_t)b.shape.dims[1], out->f32);
+        sparse_multiply(call->cpu, &a, b.f32, width, out->f32);
     return 0;
 }
 

@@ -126,13 +126,11 @@ static struct port head(struct encoder *e, enum encoder_head which, struct port 
 
 static struct encoder_cost step_cost(const struct config *config) {
     const struct operations *list = &config->operations;
-    struct encoder_cost cost = {.bytes_per_entry = 4};
+    struct encoder_cost cost = {0};
     for (const struct operation *o = list->items; o < list->items + list->count; o++) {
-        cost.input_columns += operation_takes_features(o->kind) ? (size_t)o->columns : 0;
+        cost.projected_columns += operation_takes_features(o->kind) ? (double)o->columns : 0;
         cost.propagated_columns += o->kind == OPERATION_PROPAGATE ? (double)o->columns : 0;
-        cost.hidden_columns += o->per_node ? (double)o->columns / 3 : 0; /* a GCN's layer is three operations */
     }
-    cost.projected_columns = (double)cost.input_columns;
     return cost;
 }
 

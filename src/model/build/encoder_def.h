@@ -11,14 +11,12 @@ struct encoder; /* an encoder while it is being built: see encoder_layers.h */
 /* An encoder ends in one head, or in two if the model is variational. */
 enum encoder_head { HEAD_MEAN, HEAD_LOG_STD };
 
-/* What one training step takes, for the forecast of time and memory. Columns are those of a matrix that has a row for
+/* What one training step takes, for the forecast of time. Columns are those of a matrix that has a row for
  * each node. */
 struct encoder_cost {
-    size_t input_columns;      /* of the weight that multiplies the features */
     double projected_columns;  /* computed from the features, over all heads */
-    double hidden_columns;     /* kept for the backward pass, apart from the heads' */
+    double hidden_columns;     /* of the layers before the heads */
     double propagated_columns; /* multiplied by the adjacency matrix, counted once for each hop */
-    double bytes_per_entry;    /* of working memory, for each entry of the adjacency matrix */
 };
 
 struct encoder_def {

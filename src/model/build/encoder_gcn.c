@@ -31,7 +31,6 @@ static struct port head(struct encoder *e, enum encoder_head which, struct port 
 static struct encoder_cost step_cost(const struct config *config) {
     struct encoder_cost cost = stack_cost(config);
     cost.propagated_columns = cost.hidden_columns + (config->variational ? 2 : 1) * (double)config->latent;
-    cost.bytes_per_entry = 4; /* the masked values */
     return cost;
 }
 

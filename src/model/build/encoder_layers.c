@@ -52,7 +52,7 @@ struct layer_spec stack_layer(const struct encoder *e, size_t number) {
     bool is_log_std = number > hidden->count;
     size_t depth = is_log_std ? hidden->count : number; /* the hidden layers before this one */
     return (struct layer_spec){
-        .role = is_log_std ? "log_std" : build_name(e->builder, "layer_%zu", number + 1),
+        .role = is_log_std ? LOG_STD_ROLE : build_name(e->builder, "layer_%zu", number + 1),
         .rows = depth ? hidden->items[depth - 1] : (int64_t)e->network->feature_width,
         .columns = depth < hidden->count ? hidden->items[depth] : e->config->latent,
         .takes_features = depth == 0,
@@ -85,8 +85,8 @@ struct encoder_layer stack_head_layer(const struct encoder *e, enum encoder_head
 
 struct encoder_cost stack_cost(const struct config *config) {
     const struct widths *hidden = &config->hidden;
-    struct encoder_cost cost = {.input_columns = (size_t)(hidden->count ? hidden->items[0] : config->latent)};
-    cost.projected_columns = (double)(cost.input_columns * (hidden->count ? 1 : head_count(config)));
+    int64_t projected = hidden->count ? hidden->items[0] : (int64_t)head_count(config) * config->latent;
+    struct encoder_cost cost = {.projected_columns = (double)projected};
     for (size_t i = 0; i < hidden->count; i++)
         cost.hidden_columns += (double)hidden->items[i];
     return cost;
@@ -123,6 +123,5 @@ int propagation_check(const struct config *config, struct error *err) {
 struct encoder_cost propagation_cost(const struct config *config) {
     struct encoder_cost cost = stack_cost(config);
     cost.propagated_columns = (double)head_count(config) * (double)config->latent * (double)config->hops;
-    cost.bytes_per_entry = 12; /* the masked values, and a copy of the matrix without the masked entries */
     return cost;
 }

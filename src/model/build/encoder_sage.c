@@ -30,7 +30,6 @@ static struct port head(struct encoder *e, enum encoder_head which, struct port 
 static struct encoder_cost step_cost(const struct config *config) {
     struct encoder_cost cost = propagation_cost(config);
     cost.propagated_columns += cost.hidden_columns * (double)config->hops;
-    cost.hidden_columns = 3 * cost.hidden_columns + 2 * (double)config->latent;
     return cost;
 }
 

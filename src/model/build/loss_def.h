@@ -9,7 +9,7 @@
 
 struct network;
 
-/* The pairs of nodes that one training step scores, for the forecast of time and memory. */
+/* The pairs of nodes that one training step scores, for the forecast of time. */
 struct loss_cost {
     double all_pairs;     /* in dense tiles; each unordered pair counts once */
     double sampled_pairs; /* one at a time */

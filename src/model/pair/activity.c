@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/huge_pages.h"
 #include "base/memory.h"
 
 float activity_weight(float age, enum horizon horizon) {

@@ -261,7 +261,7 @@ int pair_network_fit(const struct perceptron *network, struct examples_of_pairs 
     if (rc < 0)
         goto done;
     standardise(&f);
-    if (pair_network_is_trained(network)) {
+    if (pair_network_is_trained(network) && !options->starts_afresh) {
         perceptron_copy(&f.network, network);
         convert_first_layer(&f, true);
         memcpy(f.home, f.weights, f.parameter_count * sizeof *f.home);

@@ -7,7 +7,8 @@
 struct fit_options {
     size_t steps;
     double learning_rate;
-    double decay; /* towards zero, or towards the weights that a trained network came with */
+    double decay;       /* towards zero, or towards the weights that a trained network came with */
+    bool starts_afresh; /* even if the network is trained */
     /* Then the graph's own statistics say nothing about the examples, and their weights stay as they are. */
     bool is_one_graph;
     /* Only the first layer's weights of the kinds' statistics change, so a plain graph keeps its scores. */

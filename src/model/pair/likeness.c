@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/huge_pages.h"
+#include "base/memory.h"
 #include "base/random.h"
 #include "kernels/products.h"
 #include "ml/cholesky.h"

@@ -22,22 +22,22 @@ static int fill_pool(struct pair_draws *draws, enum arc_end end, struct error *e
     const struct csr *edges = g->walks.graph;
     struct node_pool *pool = &draws->pools[end];
     size_t graphs = dataset_graph_count(g->source.dataset), nodes = 0, ends = 0;
-    if (!(pool->nodes = arena_array(&draws->arena, (size_t)edges->rows, sizeof *pool->nodes, err)) ||
-        !(pool->ends = arena_array(&draws->arena, csr_entries(edges), sizeof *pool->ends, err)) ||
+    bool takes_all = !g->source.forecasts && !g->source.dataset->kind.has_sides;
+    pool->ends = takes_all ? edges->column : arena_array(&draws->arena, csr_entries(edges), sizeof *pool->ends, err);
+    if (!pool->ends || !(pool->nodes = arena_array(&draws->arena, (size_t)edges->rows, sizeof *pool->nodes, err)) ||
         !(pool->node_start = arena_array(&draws->arena, graphs + 1, sizeof *pool->node_start, err)) ||
         !(pool->end_start = arena_array(&draws->arena, graphs + 1, sizeof *pool->end_start, err)))
         return -1;
-    bool takes_all = !g->source.forecasts && !g->source.dataset->kind.has_sides;
     for (size_t graph = 0; graph < graphs; graph++) {
         struct node_range range = dataset_graph_nodes(g->source.dataset, graph);
         for (int32_t node = range.begin; node < range.end; node++)
             if (can_stand_at(g, node, end))
                 pool->nodes[nodes++] = node;
-        for (int64_t at = edges->row_start[range.begin]; at < edges->row_start[range.end]; at++)
-            if (takes_all || can_stand_at(g, edges->column[at], end))
+        for (int64_t at = edges->row_start[range.begin]; !takes_all && at < edges->row_start[range.end]; at++)
+            if (can_stand_at(g, edges->column[at], end))
                 pool->ends[ends++] = edges->column[at];
         pool->node_start[graph + 1] = nodes;
-        pool->end_start[graph + 1] = ends;
+        pool->end_start[graph + 1] = takes_all ? (size_t)edges->row_start[range.end] : ends;
     }
     return 0;
 }
@@ -85,6 +85,30 @@ static int32_t draw_entry(struct walk_vector vector, int32_t otherwise, struct r
     return vector.count ? vector.entries[random_below(random, vector.count)].node : otherwise;
 }
 
+/* Without the walks' vectors, a close pair is the two ends of a random walk: of two steps, or of three between sides.
+ * All but the last step choose among a sample of a row, which keeps a pair's chance quick to work out. */
+static int near_steps(const struct pair_graph *g) {
+    return g->source.dataset->kind.has_sides ? 3 : 2;
+}
+
+static int32_t walk_from(const struct pair_graph *g, int32_t node, struct random *random) {
+    for (int left = near_steps(g); left > 0; left--) {
+        struct row_sample row = row_sample_of(g->walks.graph, node, left > 1 ? FIRST_STEPS : SIZE_MAX);
+        node = row_sample_at(row, random_below(random, row.count));
+    }
+    return node;
+}
+
+static double chance_of_walk(const struct pair_graph *g, struct edge pair, int steps) {
+    if (steps == 1) /* the second end's row is the one that stays in the cache */
+        return csr_has(g->walks.graph, pair.b, pair.a) ? 1 / (walks_degree(&g->walks, pair.a) + 1.0) : 0;
+    struct row_sample row = row_sample_of(g->walks.graph, pair.a, FIRST_STEPS);
+    double chance = 0;
+    for (size_t i = 0; i < row.count; i++)
+        chance += chance_of_walk(g, (struct edge){row_sample_at(row, i), pair.b}, steps - 1) / (double)row.count;
+    return chance;
+}
+
 struct edge pair_draws_next(const struct pair_draws *draws, struct random *random) {
     const struct pair_graph *g = draws->graph;
     const struct dataset *dataset = g->source.dataset;
@@ -100,6 +124,8 @@ struct edge pair_draws_next(const struct pair_draws *draws, struct random *rando
     if (way < BY_DEGREE_SHARE + UNIFORM_SHARE)
         return (struct edge){a,
                              draw_within(targets->nodes, targets->node_start, dataset_graph_of(dataset, a), a, random)};
+    if (g->source.is_near)
+        return (struct edge){a, walk_from(g, a, random)};
     if (dataset->kind.has_sides)
         return (struct edge){
             a, draw_entry(walks_vector(&g->walks, draw_entry(first_steps(g, a), a, random), WALK_2), a, random)};
@@ -133,6 +159,8 @@ double pair_draws_importance(const struct pair_draws *draws, struct edge pair) {
                    (double)sources->end_start[graphs];
     double second = (walks_degree(&g->walks, pair.b) + 1.0) * size / (double)size_of(targets->end_start, graph);
     double otherwise = UNIFORM_SHARE + BY_DEGREE_SHARE * first * second;
+    if (g->source.is_near)
+        return 1 / (otherwise + size * (SHORT_WALK_SHARE + LONG_WALK_SHARE) * chance_of_walk(g, pair, near_steps(g)));
     if (dataset->kind.has_sides)
         return 1 / (otherwise + size * (SHORT_WALK_SHARE + LONG_WALK_SHARE) * chance_across_sides(g, pair));
     return 1 / (otherwise + size * SHORT_WALK_SHARE * chance_among_ends(g, pair, WALK_2) +

@@ -3,14 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/huge_pages.h"
+#include "base/memory.h"
 #include "dataset/adjacency.h"
 #include "kernels/overlap.h"
 #include "kernels/products.h"
 
 /* Larger components, and larger or smaller graphs, are not told apart: a network that has seen none would guess. */
 enum { LARGE_COMPONENT = 256, SMALL_GRAPH = 10, LARGE_GRAPH = 10000 };
-enum { CYCLES_FOR_CERTAINTY = 20, SAMPLED_PAIRS = 4096, WORK_PER_NODE = 1 << 12 };
+enum { CYCLES_FOR_CERTAINTY = 20, SAMPLED_PAIRS = 4096, WORK_PER_NODE = 1 << 12, NODES_AHEAD = 8 };
 #define LEAST_NORM 3e-4F
 
 bool pair_source_has(const struct pair_source *source, struct edge pair) {
@@ -21,9 +21,7 @@ bool pair_source_has(const struct pair_source *source, struct edge pair) {
 
 static int hide_edges(const struct csr *edges, const struct fold *hidden, struct csr *visible, struct error *err) {
     int64_t kept = 0;
-    *visible = (struct csr){.rows = edges->rows, .columns = edges->columns};
-    if (!(visible->row_start = alloc_array((size_t)edges->rows + 1, sizeof *visible->row_start, err)) ||
-        !(visible->column = alloc_array(csr_entries(edges), sizeof *visible->column, err)))
+    if (csr_allocate_pattern(visible, edges->rows, edges->columns, csr_entries(edges), err) < 0)
         return -1;
     for (int32_t row = 0; row < edges->rows; row++) {
         for (int64_t at = edges->row_start[row]; at < edges->row_start[row + 1]; at++) {
@@ -71,7 +69,7 @@ static bool counts_as_node(const struct pair_graph *g, int32_t node) {
 
 /* Breadth first, which also puts each node on the other side than the one that it was reached from. A component is
  * known by its first node. */
-static void visit_component(const struct csr *edges, int32_t first, int32_t *queue, struct node_profile *profiles,
+static void visit_component(const struct csr *edges, int32_t first, int32_t *queue, struct membership *members,
                             int32_t *sizes) {
     int32_t count = 0;
     double entries = 0;
@@ -80,6 +78,8 @@ static void visit_component(const struct csr *edges, int32_t first, int32_t *que
     sizes[first] = 1; /* until the size is known, 1 or 2 for the side */
     for (int32_t next = 0; next < count; next++) {
         int32_t node = queue[next];
+        __builtin_prefetch(&edges->row_start[queue[MIN(next + 2 * NODES_AHEAD, count - 1)]]);
+        __builtin_prefetch(&edges->column[edges->row_start[queue[MIN(next + NODES_AHEAD, count - 1)]]]);
         entries += (double)(edges->row_start[node + 1] - edges->row_start[node]);
         for (int64_t at = edges->row_start[node]; at < edges->row_start[node + 1]; at++) {
             int32_t other = edges->column[at];
@@ -92,22 +92,20 @@ static void visit_component(const struct csr *edges, int32_t first, int32_t *que
     }
     double cycles = (entries - count) / 2 - count + 1;
     float certainty = has_two_sides ? (float)sqrt(fmin(cycles / CYCLES_FOR_CERTAINTY, 1)) : 0;
+    float size = logf((float)MIN(count, LARGE_COMPONENT)) / 2;
     for (int32_t i = 0; i < count; i++) {
-        struct node_profile *profile = &profiles[queue[i]];
-        profile->component = first;
-        profile->side = sizes[queue[i]] == 1 ? certainty : -certainty;
-        profile->statistics[NODE_COMPONENT_SIZE] = logf((float)MIN(count, LARGE_COMPONENT)) / 2;
+        members[queue[i]] = (struct membership){first, size, sizes[queue[i]] == 1 ? certainty : -certainty};
         sizes[queue[i]] = count;
     }
 }
 
-static int find_components(const struct csr *edges, struct node_profile *profiles, int32_t *sizes, struct error *err) {
+static int find_components(const struct csr *edges, struct membership *members, int32_t *sizes, struct error *err) {
     int32_t *queue = alloc_array((size_t)edges->rows, sizeof *queue, err);
     if (!queue)
         return -1;
     for (int32_t first = 0; first < edges->rows; first++)
         if (!sizes[first])
-            visit_component(edges, first, queue, profiles, sizes);
+            visit_component(edges, first, queue, members, sizes);
     free(queue);
     return 0;
 }
@@ -115,18 +113,15 @@ static int find_components(const struct csr *edges, struct node_profile *profile
 /* If edges are missing at random, a node of degree k lacks on average (k + 1) N(k + 1) / N(k) of them, times a
  * constant, where N counts the nodes of a degree (Robbins's formula). This is the logarithm of N(k + 1) / N(k), drawn
  * towards zero where there are few such nodes. */
-static void estimate_missing_edges(const struct pair_graph *g) {
-    enum { COUNTED = 64, IMAGINED_NODES = 6 };
-    double counts[COUNTED + 1] = {0};
+static void estimate_missing_edges(struct pair_graph *g) {
+    enum { IMAGINED_NODES = 6 };
+    double counts[COUNTED_DEGREES + 1] = {0};
     for (int32_t node = 0; node < g->walks.graph->rows; node++)
-        if (walks_degree(&g->walks, node) <= COUNTED)
+        if (walks_degree(&g->walks, node) <= COUNTED_DEGREES)
             counts[walks_degree(&g->walks, node)]++;
-    for (int32_t node = 0; node < g->walks.graph->rows; node++) {
-        int32_t k = walks_degree(&g->walks, node);
+    for (int k = 0; k < COUNTED_DEGREES; k++) {
         double imagined = IMAGINED_NODES * (1 + k / 2.0);
-        if (k < COUNTED)
-            g->profiles[node].statistics[NODE_MISSING_EDGES] =
-                (float)log((counts[k + 1] + imagined) / (counts[k] + imagined));
+        g->missing_edges[k] = (float)log((counts[k + 1] + imagined) / (counts[k] + imagined));
     }
 }
 
@@ -168,37 +163,58 @@ static float measure_homophily(const struct pair_graph *g, int32_t node, float n
     return neighbours_weight > 0 ? with_neighbours / neighbours_weight : 0;
 }
 
-static void describe_neighbours(const struct pair_graph *g, int32_t node, float *statistics) {
+/* From at most `most` entries of its row. */
+static void describe_neighbours(const struct pair_graph *g, int32_t node, size_t most, float *statistics) {
     const struct walks *walks = &g->walks;
-    const struct csr *edges = walks->graph;
-    double logs = 0, inverses = 0, scales = 0, degree = MAX(walks_degree(walks, node), 1);
+    struct row_sample row = row_sample_of(walks->graph, node, most);
+    double logs = 0, inverses = 0, scales = 0, seen = 0;
     float least_scale = 1;
-    for (int64_t at = edges->row_start[node]; at < edges->row_start[node + 1]; at++) {
-        float scale = walks->scale[edges->column[at]]; /* 1 / sqrt(degree + 1) */
-        if (edges->column[at] == node)
+    for (size_t i = 0; i < row.count; i++)
+        __builtin_prefetch(&walks->scale[row_sample_at(row, i)]);
+    for (size_t i = 0; i < row.count; i++) {
+        float scale = walks->scale[row_sample_at(row, i)]; /* 1 / sqrt(degree + 1) */
+        if (row_sample_at(row, i) == node)
             continue;
         logs -= 2 * logf(scale);
         inverses += scale * scale;
         scales += scale;
         least_scale = MIN(least_scale, scale);
+        seen++;
     }
-    statistics[NODE_NEIGHBOURS_DEGREE] = (float)(logs / degree);
-    statistics[NODE_NEIGHBOURS_INVERSE_DEGREE] = (float)(4 * inverses / degree);
+    statistics[NODE_NEIGHBOURS_DEGREE] = (float)(logs / MAX(seen, 1));
+    statistics[NODE_NEIGHBOURS_INVERSE_DEGREE] = (float)(4 * inverses / MAX(seen, 1));
     statistics[NODE_LARGEST_NEIGHBOUR] = -2 * logf(least_scale);
     if (g->smooth[0])
         statistics[NODE_HOMOPHILY] = 3 * measure_homophily(g, node, (float)scales * walks->scale[node]);
 }
 
+/* What needs no walks. */
+static void start_profile(const struct pair_graph *g, int32_t node, size_t most_neighbours,
+                          struct node_profile *profile) {
+    int32_t degree = walks_degree(&g->walks, node);
+    *profile = (struct node_profile){.member = g->members[node]};
+    profile->statistics[NODE_DEGREE] = logf(1 + (float)degree);
+    profile->statistics[NODE_IS_ISOLATED] = degree == 0;
+    profile->statistics[NODE_INVERSE_DEGREE] = 3 / (1 + (float)degree);
+    profile->statistics[NODE_MISSING_EDGES] = degree < COUNTED_DEGREES ? g->missing_edges[degree] : 0;
+    profile->statistics[NODE_COMPONENT_SIZE] = profile->member.size;
+    describe_neighbours(g, node, most_neighbours, profile->statistics);
+}
+
+void pair_graph_near_profile(const struct pair_graph *g, int32_t node, struct node_profile *profile) {
+    start_profile(g, node, NEIGHBOURS_LEADING, profile);
+    float square = profile->statistics[NODE_NEIGHBOURS_INVERSE_DEGREE] / 4 * (float)walks_degree(&g->walks, node);
+    for (enum walk_level level = WALK_1; level < WALK_LEVELS; level++)
+        profile->norms[level] = LEAST_NORM + g->walks.scale[node] * sqrtf(square);
+}
+
 static void describe_node(const struct pair_graph *g, int32_t node, struct overlap_table *table) {
     struct node_profile *profile = &g->profiles[node];
-    float *statistics = profile->statistics, degree = (float)walks_degree(&g->walks, node);
-    float kept = MIN(degree, NEIGHBOURS_KEPT), triangles = overlap_triangles(table, node);
-    statistics[NODE_DEGREE] = logf(1 + degree);
-    statistics[NODE_IS_ISOLATED] = degree == 0;
-    statistics[NODE_INVERSE_DEGREE] = 3 / (1 + degree);
+    float *statistics = profile->statistics, kept = (float)MIN(walks_degree(&g->walks, node), NEIGHBOURS_KEPT);
+    float triangles = overlap_triangles(table, node);
+    start_profile(g, node, SIZE_MAX, profile);
     statistics[NODE_CLUSTERING] = kept > 1 ? 3 * triangles / (kept * (kept - 1) / 2) : 0;
     statistics[NODE_TRIANGLES] = logf(1 + triangles) / 2;
-    describe_neighbours(g, node, statistics);
     for (enum walk_level level = WALK_1; level < WALK_LEVELS; level++) {
         struct walk_vector vector = walks_vector(&g->walks, node, level);
         float square = LEAST_NORM * LEAST_NORM;
@@ -293,30 +309,43 @@ static void describe_graph(struct pair_graph *g) {
     statistics[GRAPH_FEATURE_SPREAD] = (float)(4 * feature_spread(g));
 }
 
+static int build_far(struct pair_graph *g, const struct csr *edges, const int32_t *component_sizes, struct error *err) {
+    if (!(g->profiles = alloc_huge_array((size_t)edges->rows, sizeof *g->profiles, err)) ||
+        walks_compute(&g->walks, edges, component_sizes, g->source.cpu, err) < 0 ||
+        (g->source.likeness->features && smooth_features(g, err) < 0))
+        return -1;
+    estimate_missing_edges(g);
+    if (describe_nodes(g, err) < 0)
+        return -1;
+    describe_graph(g);
+    return 0;
+}
+
+static int build_near(struct pair_graph *g, const struct csr *edges, struct error *err) {
+    if (walks_open_near(&g->walks, edges, err) < 0)
+        return -1;
+    estimate_missing_edges(g);
+    return 0;
+}
+
 int pair_graph_build(struct pair_graph *g, const struct pair_source *source, const struct fold *hidden,
                      struct error *err) {
     size_t nodes = (size_t)source->edges->rows;
     const struct csr *edges = hidden ? &g->visible : source->edges;
     *g = (struct pair_graph){.source = *source};
-    int32_t *component_sizes = alloc_array(nodes, sizeof *component_sizes, err);
+    int32_t *component_sizes = alloc_huge_array(nodes, sizeof *component_sizes, err);
     int rc = -1;
-    if (!component_sizes || !(g->profiles = alloc_huge_array(nodes, sizeof *g->profiles, err)) ||
-        (hidden && hide_fold(g, hidden, err) < 0) || find_components(edges, g->profiles, component_sizes, err) < 0 ||
-        walks_compute(&g->walks, edges, component_sizes, source->cpu, err) < 0 ||
-        (source->likeness->features && smooth_features(g, err) < 0) || describe_nodes(g, err) < 0 ||
-        describe_kind(g, hidden ? &g->kept : source->snapshot, err) < 0)
-        goto done;
-    estimate_missing_edges(g);
-    describe_graph(g);
-    rc = 0;
-done:
+    if (component_sizes && (g->members = alloc_huge_array(nodes, sizeof *g->members, err)) &&
+        (!hidden || hide_fold(g, hidden, err) == 0) && find_components(edges, g->members, component_sizes, err) == 0)
+        rc = source->is_near ? build_near(g, edges, err) : build_far(g, edges, component_sizes, err);
     free(component_sizes);
-    return rc;
+    return rc < 0 ? -1 : describe_kind(g, hidden ? &g->kept : source->snapshot, err);
 }
 
 void pair_graph_release(struct pair_graph *g) {
     for (size_t i = 1; i < SMOOTHINGS; i++)
         free((float *)g->smooth[i]);
+    free(g->members);
     free(g->profiles);
     walks_release(&g->walks);
     csr_release(&g->visible);
@@ -326,12 +355,13 @@ void pair_graph_release(struct pair_graph *g) {
     *g = (struct pair_graph){0};
 }
 
-double pair_graph_bytes(const struct dataset *dataset, size_t entries) {
+double pair_graph_bytes(const struct dataset *dataset, size_t entries, bool is_near) {
     double nodes = (double)dataset->ids.count, size = nodes / (double)dataset_graph_count(dataset);
     double walks = (WALK_LEVELS - 1) * fmin(size, WALK_KEPT) * fmin(nodes, (double)entries - nodes) + (double)entries;
     double features = dataset->features.columns ? sizeof(float) * (SMOOTHINGS + 1) * REDUCED_WIDTH : 0;
-    double bytes =
-        walks * sizeof(struct walk_entry) + nodes * (features + sizeof(struct node_profile)) + 8 * (double)entries;
+    double bytes = nodes * (sizeof(struct membership) + 24) + 4 * (double)entries;
+    if (!is_near)
+        bytes += walks * sizeof(struct walk_entry) + nodes * (features + sizeof(struct node_profile));
     if (kind_is_oriented(&dataset->kind)) /* the factors twice, while they are computed */
         bytes += 2 * (double)arcs_factor_rows(dataset) * sizeof(float[SVD_RANK]) + 20 * (double)entries;
     if (kind_has_times(&dataset->kind)) /* two snapshots */

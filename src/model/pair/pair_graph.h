@@ -46,13 +46,21 @@ enum graph_statistic {
 /* The reduced features as they are, and averaged over walks of one step and of three. */
 enum { SMOOTHINGS = 3 };
 
-struct node_profile {
-    float statistics[NODE_STATISTICS];
-    float norms[WALK_LEVELS]; /* of its walks */
-    int32_t component;
+/* A node's place in its connected component. */
+struct membership {
+    int32_t component; /* its first node */
+    float size;        /* as NODE_COMPONENT_SIZE has it */
     /* If every edge of the component joins its two sides: this one's sign, times how unlikely that is by chance. */
     float side;
 };
+
+struct node_profile {
+    float statistics[NODE_STATISTICS];
+    float norms[WALK_LEVELS]; /* of its walks */
+    struct membership member;
+};
+
+enum { COUNTED_DEGREES = 64 };
 
 /* A tenth of the edges, chosen by a hash of their ends. The folds of one key part the edges among them. */
 enum { FOLDS = 10 };
@@ -76,6 +84,8 @@ struct pair_source {
     const struct edge_snapshot *snapshot; /* the same edges; NULL for a model that knows neither arcs nor times */
     bool uses_arcs;                       /* a pair has a source and a target */
     bool forecasts;                       /* the question is which links come next, and not which are missing */
+    /* Only the statistics that kernels/near.h can give are made, and the others are zero. Features are not used. */
+    bool is_near;
 };
 
 /* Whether the pair is one of its edges, in this direction if they have one. */
@@ -89,8 +99,10 @@ struct pair_graph {
     struct arcs arcs;
     struct activity activity;
     struct walks walks;
-    struct node_profile *profiles;
-    const float *smooth[SMOOTHINGS]; /* NULL without features */
+    struct membership *members;
+    float missing_edges[COUNTED_DEGREES]; /* NODE_MISSING_EDGES by degree */
+    struct node_profile *profiles;        /* NULL if the source is near */
+    const float *smooth[SMOOTHINGS];      /* NULL without features */
     float statistics[GRAPH_STATISTICS];
 };
 
@@ -98,7 +110,9 @@ struct pair_graph {
 int pair_graph_build(struct pair_graph *graph, const struct pair_source *source, const struct fold *hidden,
                      struct error *err);
 void pair_graph_release(struct pair_graph *graph);
-/* The most that a pair graph and the reduced features take. */
-double pair_graph_bytes(const struct dataset *dataset, size_t entries);
+/* Work out a node's profile in a graph whose source is near. */
+void pair_graph_near_profile(const struct pair_graph *graph, int32_t node, struct node_profile *profile);
+/* The most that a pair graph and the reduced features take. `entries` are those of the source's edges. */
+double pair_graph_bytes(const struct dataset *dataset, size_t entries, bool is_near);
 
 #endif

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "model/model.h"
+#include "model/pair/fit.h"
+#include "sys/capacity.h"
 
 enum { PAIRS_AT_ONCE = 1 << 20, NO_FOLD = FOLDS, SCORING_KEY = 0 };
 
@@ -25,6 +27,16 @@ struct shape pair_variable_shape(const struct description *description, size_t n
     int64_t inputs = layer ? hidden->items[layer - 1] : (int64_t)pair_statistic_count(description);
     int64_t outputs = layer < hidden->count ? hidden->items[layer] : 1;
     return number % 2 ? SHAPE_VECTOR(outputs) : SHAPE_MATRIX(inputs, outputs);
+}
+
+/* A network that was trained near has never seen a walk return, so it has no weight for any such statistic. */
+static bool was_trained_near(const struct perceptron *network) {
+    const struct perceptron_layer *first = &network->layers[0];
+    for (size_t input = NODE_RETURN_4; input <= NODE_RETURN_16; input++)
+        for (size_t unit = 0; unit < first->outputs; unit++)
+            if (first->weights[input * first->outputs + unit] != 0)
+                return false;
+    return pair_network_is_trained(network);
 }
 
 void pair_model_open(struct pair_model *p, const struct model *model, const struct session *session,
@@ -52,14 +64,30 @@ void pair_model_open(struct pair_model *p, const struct model *model, const stru
     }
     if (kind_is_plain(kind))
         p->network.layers[0].inputs = PLAIN_STATISTICS;
+    p->source.is_near = was_trained_near(&p->network);
+}
+
+/* The walks are read at random, so they cannot be spilled for the most part. */
+static int check_room(const struct pair_source *source, struct error *err) {
+    enum { MOST_OVERDRAFT = 2 };
+    double bytes = pair_graph_bytes(source->dataset, csr_entries(source->edges), false);
+    if (source->is_near || bytes <= MOST_OVERDRAFT * capacity_memory_limit())
+        return 0;
+    return error_set(err,
+                     "give the job more memory, or pretrain or fine-tune on this graph with the same memory and the "
+                     "config's pair_reach at \"auto\", which gives a pair model that needs little",
+                     "this pair model's walks need %.1f GB of memory, but this job may use %.1f GB", bytes / 1e9,
+                     capacity_memory_limit() / 1e9);
 }
 
 const struct pair_source *pair_model_source(struct pair_model *p, struct error *err) {
     /* Features that are the rows of the adjacency matrix would show an edge that is hidden from the walks. */
     const struct dataset *dataset = p->source.dataset;
-    const struct csr *features = dataset->preprocessing.matrix_features ? &(struct csr){0} : &dataset->features;
-    if (!p->has_source && (likeness_open(&p->likeness, features, p->source.cpu, err) < 0 ||
-                           (p->source.snapshot && snapshot_take(&p->snapshot, dataset, p->scope, err) < 0)))
+    bool uses_features = !dataset->preprocessing.matrix_features && !p->source.is_near;
+    const struct csr *features = uses_features ? &dataset->features : &(struct csr){0};
+    if (!p->has_source &&
+        (check_room(&p->source, err) < 0 || likeness_open(&p->likeness, features, p->source.cpu, err) < 0 ||
+         (p->source.snapshot && snapshot_take(&p->snapshot, dataset, p->scope, err) < 0)))
         return NULL;
     p->has_source = true;
     return &p->source;

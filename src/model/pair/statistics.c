@@ -10,7 +10,7 @@
 #include "base/arena.h"
 #include "base/keyed_sort.h"
 #include "base/memory.h"
-#include "kernels/overlap.h"
+#include "kernels/near.h"
 
 enum { PAIRS_AHEAD = 2 };
 
@@ -72,8 +72,9 @@ static inline void put_common_neighbours(struct row_writer *row, const struct ev
 static inline void put_walks(struct row_writer *row, const struct evidence *e) {
     const struct overlap *o = &e->overlap;
     float low_kept = MIN(e->low_degree, NEIGHBOURS_KEPT), high_kept = MIN(e->high_degree, NEIGHBOURS_KEPT);
-    put(row, "same_component", e->high->component == e->low->component);
-    put(row, "same_side", e->high->component == e->low->component ? 2 * e->high->side * e->low->side : 0);
+    put(row, "same_component", e->high->member.component == e->low->member.component);
+    put(row, "same_side",
+        e->high->member.component == e->low->member.component ? 2 * e->high->member.side * e->low->member.side : 0);
     put(row, "walks_1_2", log_of_chance(o->sum[WALK_1][WALK_2]));
     put(row, "walks_2_1", log_of_chance(o->sum[WALK_2][WALK_1]));
     put(row, "walks_1_4", log_of_chance(o->sum[WALK_1][WALK_4]));
@@ -143,8 +144,13 @@ struct statistic_name pair_statistic_name(size_t column) {
     return name;
 }
 
-/* The high node first. Only nodes that are alike in all their statistics are told apart by their numbers. */
+/* The high node first. Only nodes that are alike in all that is known of them are told apart by their numbers. */
 static struct edge high_and_low(const struct pair_graph *g, struct edge pair) {
+    if (!g->profiles) {
+        pair = edge_ordered(pair.a, pair.b);
+        return walks_degree(&g->walks, pair.a) >= walks_degree(&g->walks, pair.b) ? pair
+                                                                                  : (struct edge){pair.b, pair.a};
+    }
     const float *a = g->profiles[pair.a].statistics, *b = g->profiles[pair.b].statistics;
     for (size_t i = 0; i < NODE_STATISTICS; i++)
         if (a[i] != b[i])
@@ -163,31 +169,48 @@ static void prefetch_node(const struct pair_graph *g, int32_t node) {
             __builtin_prefetch(smooth_row(g, i, node) + k);
 }
 
-static void write_row(const struct pair_graph *g, struct overlap_table *table, int32_t high, int32_t low, float *row) {
-    struct evidence e = {.high = &g->profiles[high],
-                         .low = &g->profiles[low],
-                         .high_degree = (float)MAX(walks_degree(&g->walks, high), 1),
-                         .low_degree = (float)MAX(walks_degree(&g->walks, low), 1),
-                         .has_features = g->smooth[0] != NULL};
-    overlap_measure(table, high, low, &e.overlap);
-    if (e.has_features) {
-        e.features = likeness_compare(g->source.likeness, low, high);
-        for (size_t i = 0; i < SMOOTHINGS; i++)
-            for (size_t j = 0; j < SMOOTHINGS; j++)
-                e.cosines[i][j] = reduced_dot(smooth_row(g, i, low), smooth_row(g, j, high));
-    }
+struct worker {
+    struct overlap_table table;
+    /* These three serve a near source instead. */
+    struct near_table near;
+    struct node_profile high, low;
+    float block[PERCEPTRON_BLOCK * ALL_STATISTICS];
+    float *activations;
+};
+
+static void measure_near(const struct pair_graph *g, struct worker *worker, int32_t high, int32_t low,
+                         struct evidence *e) {
+    if (worker->near.source != high)
+        pair_graph_near_profile(g, high, &worker->high);
+    pair_graph_near_profile(g, low, &worker->low);
+    e->high = &worker->high;
+    e->low = &worker->low;
+    near_measure(&worker->near, high, low, &e->overlap);
+}
+
+static void measure_far(const struct pair_graph *g, struct worker *worker, int32_t high, int32_t low,
+                        struct evidence *e) {
+    e->high = &g->profiles[high];
+    e->low = &g->profiles[low];
+    overlap_measure(&worker->table, high, low, &e->overlap);
+    if (!(e->has_features = g->smooth[0] != NULL))
+        return;
+    e->features = likeness_compare(g->source.likeness, low, high);
+    for (size_t i = 0; i < SMOOTHINGS; i++)
+        for (size_t j = 0; j < SMOOTHINGS; j++)
+            e->cosines[i][j] = reduced_dot(smooth_row(g, i, low), smooth_row(g, j, high));
+}
+
+static void write_row(const struct pair_graph *g, struct worker *worker, int32_t high, int32_t low, float *row) {
+    struct evidence e = {.high_degree = (float)MAX(walks_degree(&g->walks, high), 1),
+                         .low_degree = (float)MAX(walks_degree(&g->walks, low), 1)};
+    (g->profiles ? measure_far : measure_near)(g, worker, high, low, &e);
     struct row_writer shared = {.next = row + 2 * (size_t)NODE_STATISTICS};
     memcpy(row, e.low->statistics, sizeof e.low->statistics);
     memcpy(row + NODE_STATISTICS, e.high->statistics, sizeof e.high->statistics);
     put_shared(&shared, &e);
     memcpy(shared.next, g->statistics, sizeof g->statistics);
 }
-
-struct worker {
-    struct overlap_table table;
-    float block[PERCEPTRON_BLOCK * ALL_STATISTICS];
-    float *activations;
-};
 
 struct job {
     const struct pair_graph *graph;
@@ -202,20 +225,41 @@ static struct edge pair_at(const struct job *job, size_t place) {
     return (struct edge){(int32_t)(item->key >> 32), (int32_t)(item->key & INT32_MAX)};
 }
 
+static void prefetch_far(const struct job *job, size_t place) {
+    const struct pair_graph *g = job->graph;
+    struct edge soon = pair_at(job, place + PAIRS_AHEAD);
+    int32_t later = pair_at(job, place + 2 * (size_t)PAIRS_AHEAD).b;
+    __builtin_prefetch(&g->walks.places[later]);
+    __builtin_prefetch(&g->walks.graph->row_start[later]);
+    __builtin_prefetch(&g->profiles[later]);
+    prefetch_node(g, soon.b);
+    if (soon.a != pair_at(job, place).a)
+        prefetch_node(g, soon.a);
+}
+
+/* Each fetch gives the address of the next, so they are spread over the pairs to come. */
+static void prefetch_near(const struct job *job, size_t place) {
+    const struct pair_graph *g = job->graph;
+    const struct csr *edges = g->walks.graph;
+    int32_t later = pair_at(job, place + 3).b;
+    __builtin_prefetch(&edges->row_start[later]);
+    __builtin_prefetch(&g->members[later]);
+    const int32_t *soon = &edges->column[edges->row_start[pair_at(job, place + 2).b]];
+    __builtin_prefetch(soon);
+    __builtin_prefetch(soon + CACHE_LINE / sizeof *soon);
+    struct row_sample next = row_sample_of(edges, pair_at(job, place + 1).b, NEIGHBOURS_LEADING);
+    for (size_t i = 0; i < next.count; i++)
+        __builtin_prefetch(&edges->row_start[row_sample_at(next, i)]);
+}
+
 static void work_on_block(const struct job *job, struct worker *worker, size_t first, size_t count) {
     const struct statistics_request *request = job->request;
     const struct pair_graph *g = job->graph;
     for (size_t i = 0; i < count; i++) {
-        struct edge pair = pair_at(job, first + i), soon = pair_at(job, first + i + PAIRS_AHEAD);
-        int32_t later = pair_at(job, first + i + 2 * (size_t)PAIRS_AHEAD).b;
-        __builtin_prefetch(&g->walks.places[later]);
-        __builtin_prefetch(&g->walks.graph->row_start[later]);
-        __builtin_prefetch(&g->profiles[later]);
-        prefetch_node(g, soon.b);
-        if (soon.a != pair.a)
-            prefetch_node(g, soon.a);
+        struct edge pair = pair_at(job, first + i);
+        (g->profiles ? prefetch_far : prefetch_near)(job, first + i);
         float *row = worker->block + i * request->width;
-        write_row(g, &worker->table, pair.a, pair.b, row);
+        write_row(g, worker, pair.a, pair.b, row);
         if (request->width > PLAIN_STATISTICS)
             kind_statistics_write(g, request->pairs[job->order[first + i].number], pair.a, row + PLAIN_STATISTICS);
     }
@@ -249,7 +293,8 @@ int pair_statistics(const struct pair_graph *graph, const struct statistics_requ
         !(job.workers = arena_array(&arena, (size_t)parts, sizeof *job.workers, err)))
         goto done;
     for (struct worker *worker = job.workers; worker < job.workers + parts; worker++)
-        if (overlap_open(&worker->table, &graph->walks, err) < 0 ||
+        if ((graph->profiles ? overlap_open(&worker->table, &graph->walks, err)
+                             : near_open(&worker->near, &graph->walks, err)) < 0 ||
             !(worker->activations = arena_array(&arena, activations, sizeof(float), err)))
             goto done;
     for (size_t i = 0; i < request->count; i++) {
@@ -260,8 +305,10 @@ int pair_statistics(const struct pair_graph *graph, const struct statistics_requ
     if (rc == 0)
         cpu_run(parts, work, &job);
 done:
-    for (int part = 0; job.workers && part < parts; part++)
+    for (int part = 0; job.workers && part < parts; part++) {
         overlap_release(&job.workers[part].table);
+        near_release(&job.workers[part].near);
+    }
     arena_release(&arena);
     return rc;
 }

@@ -8,7 +8,7 @@
 
 #define PLUGIN_API_SYMBOL "gae_mpi_api"
 
-enum { PLUGIN_API_VERSION = 1 }; /* rises with every change to these types */
+enum { PLUGIN_API_VERSION = 2 }; /* rises with every change to these types */
 
 struct rank_place {
     int own, count, own_on_host;
@@ -19,8 +19,7 @@ struct mpi_api {
     bool (*start)(struct rank_place *place);
     void (*sum_floats)(float *values, size_t length);
     void (*sum_doubles)(double *values, size_t length);
-    void (*broadcast)(void *bytes, size_t size);
-    void (*barrier)(void);
+    void (*broadcast)(int rank, void *bytes, size_t size);
     void (*finish)(void);
     void (*abort_job)(void);
 };

@@ -36,13 +36,9 @@ static void sum_doubles(double *values, size_t length) {
     sum((char *)values, length, sizeof *values, MPI_DOUBLE);
 }
 
-static void broadcast(void *bytes, size_t size) {
+static void broadcast(int rank, void *bytes, size_t size) {
     for (size_t done = 0; done < size; done += MOST_PER_CALL)
-        MPI_Bcast((char *)bytes + done, next_count(size - done), MPI_BYTE, 0, MPI_COMM_WORLD);
-}
-
-static void barrier(void) {
-    MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Bcast((char *)bytes + done, next_count(size - done), MPI_BYTE, rank, MPI_COMM_WORLD);
 }
 
 static void finish(void) {
@@ -59,7 +55,6 @@ const struct mpi_api gae_mpi_api = {
     .sum_floats = sum_floats,
     .sum_doubles = sum_doubles,
     .broadcast = broadcast,
-    .barrier = barrier,
     .finish = finish,
     .abort_job = abort_job,
 };
