@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# python_env.sh tf1|tf2|pyg|implicit|arrow|ruff|mypy|openmpi5|mpich: print the bin/ of an environment for tests, making it
-# first if need be.
+# python_env.sh tf1|tf2|pyg|implicit|cleora|arrow|ruff|mypy|openmpi5|mpich: print the bin/ of an environment for tests,
+# making it first if need be.
 # They come from conda-forge if it has them and micromamba is at hand, else from PyPI, and are kept in the user's cache.
 set -euo pipefail
 
@@ -12,6 +12,7 @@ tf2)
     ;;
 pyg) conda=(python=3.12 pytorch-cpu pytorch_geometric scipy scikit-learn) pip=(torch torch_geometric scipy scikit-learn) ;;
 implicit) conda=() pip=(implicit pandas scipy) ;;
+cleora) conda=() pip=(pycleora numpy scipy) ;;
 arrow)
     conda=(python=3.12 pyarrow pandas openpyxl networkx h5py scipy)
     pip=(pyarrow pandas openpyxl networkx h5py scipy)

@@ -3,16 +3,16 @@
 import json
 import os
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
 
 import checkpoints
 import images
+import large
 import recommending
 import training
-from measure import HERE, ROOT, ROUNDS, TENSORFLOW, measure, peer, prepare, pretrain, report, step_times
+from measure import HERE, ROOT, ROUNDS, TENSORFLOW, measure, peer, prepare, pretrain, report
 
 
 def decoder(_):
@@ -25,23 +25,11 @@ def decoder(_):
             print(f"  {kernels:38}{rate:10.1f} of {peak:.1f} GFLOP/s, {100 * rate / peak:.0f} %", flush=True)
 
 
-def scale(_):
-    steps, whole, again = {}, {}, {}
-    for nodes in (100_000, 1_000_000):
-        size = ["--nodes", nodes, "--edges", 10 * nodes, "--features", 128, "--classes", 8]
-        measure("gae-synth", *size, "--output", f"graph{nodes}")
-        name = f"{nodes:,} nodes"
-        whole[name] = pretrain(f"DATA=graph{nodes}", "STEPS=10")
-        steps[name] = statistics.median(step_times("pipeline/checkpoints")), whole[name][1]
-        again[name] = measure("gae", "pretrain", "RUN=pipeline", f"DATA=graph{nodes}", "STEPS=10")[1:]
-    report("The default model on gae-synth's graphs, ten edges to a node, one step", "ms", steps)
-    report("The whole pipeline, with ten steps", "s", whole)
-    report("The same command again, with nothing to do", "s", again)
-
-
 def classify(_):
     measure("gae-synth", "--nodes", 1_000_000, "--edges", 10_000_000, "--classes", 8, "--output", "graph")
-    results = {"pretrain": pretrain("DATA=graph"), "classify": measure("gae", "classify", "CKPT=pipeline")[1:]}
+    results = {"pretrain": pretrain("DATA=graph")}
+    results["the same again, with nothing to do"] = measure("gae", "pretrain", "RUN=pipeline", "DATA=graph")[1:]
+    results["classify"] = measure("gae", "classify", "CKPT=pipeline")[1:]
     results["predict"] = measure("gae", "predict", "CKPT=runs/classify")[1:]
     report("A million labelled nodes and ten million edges (goal: classify is quicker than pretrain)", "s", results)
 
@@ -50,7 +38,7 @@ def search(_):
     for nodes in (100_000, 1_000_000):
         measure("gae-synth", "--nodes", nodes, "--edges", 10 * nodes, "--classes", 8, "--output", f"graph{nodes}")
         prepare("default", f"graph{nodes}")
-        results = {"training, 150 steps": measure(*training.training("run", "--steps", 150))[1:]}
+        results = {"training": measure(*training.training("run"))[1:]}
         evaluate = ["gae-eval", "--checkpoint", "run", "--data", "data.h5"]
         for option in ("--node-links", "--top-links", "--similar"):
             printed, *cost = measure(*evaluate, option, "table.csv", with_messages=True)
@@ -93,6 +81,8 @@ ON_PUBLISHED_DATA = [
     ranks,
     pairs,
     recommending.lists,
+    large.whole_web,
+    large.batches,
 ]
 BENCHMARKS = {
     f.__name__: f
@@ -101,7 +91,10 @@ BENCHMARKS = {
         decoder,
         training.dense,
         images.images,
-        scale,
+        large.million,
+        large.ten_million,
+        large.batch_ranks,
+        large.kept_checkpoints,
         recommending.records,
         classify,
         search,

@@ -9,16 +9,15 @@ splitting, and writing a synced file. The peer's leaves out starting Python and 
 import argparse
 import functools
 import os
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 
-ROOT = os.path.abspath(os.path.join(os.path.dirname(__file__), "..", ".."))
+from measure import RELEASE, ROOT, build_release
+
 BIN = os.environ.get("GAE_BIN", f"{ROOT}/bin")
-RELEASE = "b32a0e5"
 EDGES_PER_NODE = 10
 
 PEER = """
@@ -71,21 +70,6 @@ def measure(*command):
     if status:
         sys.exit(f"{command[0]} failed:\n{text}")
     return text, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
-
-
-def build_release():
-    """The folder of the released programs, built from git's history; None if this copy has no such history."""
-    directory = f"{ROOT}/build/bench-{RELEASE}"
-    if not os.path.exists(f"{directory}/bin/gae-load"):
-        if not shutil.which("git"):
-            return None
-        archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True)
-        if archive.returncode:
-            return None
-        os.makedirs(directory, exist_ok=True)
-        subprocess.run(["tar", "-x", "-C", directory], input=archive.stdout, check=True)
-        measure("make", "-C", directory, f"-j{len(os.sched_getaffinity(0))}")
-    return f"{directory}/bin"
 
 
 def ours(directory, *options, programs=BIN):

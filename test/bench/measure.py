@@ -1,5 +1,6 @@
 """What the benchmarks share: timing programs, taking contestants in turn, and printing the result."""
 
+import gzip
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ import time
 HERE = os.path.dirname(os.path.abspath(__file__))
 ROOT = os.path.abspath(os.path.join(HERE, "..", ".."))
 ROUNDS = int(os.environ.get("GAE_BENCH_ROUNDS", 3))
+RELEASE = "b32a0e5"
 TENSORFLOW, PYTORCH = sys.executable, os.environ.get("GAE_PYTORCH_PYTHON")
 
 
@@ -45,6 +47,30 @@ def report(title, unit, results):
     for index, (name, (duration, megabytes)) in enumerate(results.items()):
         ratio = f"  {duration / first:7.2f} x the first" if index else ""
         print(f"  {name:38}{duration:10.2f} {unit:3}{megabytes:8.0f} MB{ratio}", flush=True)
+
+
+def build_release():
+    """The folder of the released programs, built from git's history; None if this copy has no such history."""
+    directory = f"{ROOT}/build/bench-{RELEASE}"
+    if not os.path.exists(f"{directory}/bin/gae-load"):
+        if not shutil.which("git"):
+            return None
+        archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True)
+        if archive.returncode:
+            return None
+        os.makedirs(directory, exist_ok=True)
+        subprocess.run(["tar", "-x", "-C", directory], input=archive.stdout, check=True)
+        measure("make", "-C", directory, f"-j{len(os.sched_getaffinity(0))}")
+    return f"{directory}/bin"
+
+
+def unpack_web(datasets):
+    """web-NotreDame as plain text, which every contestant reads."""
+    with gzip.open(os.path.join(datasets, "web_notredame", "web-NotreDame.txt.gz")) as packed, open(
+        "web.txt", "wb"
+    ) as out:
+        shutil.copyfileobj(packed, out)
+    return "web.txt"
 
 
 def config_path(name):

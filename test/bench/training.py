@@ -1,8 +1,6 @@
 """Steps and whole runs on published graphs, beside TensorFlow and PyTorch. Each takes the folder of datasets."""
 
-import gzip
 import os
-import shutil
 import statistics
 import subprocess
 
@@ -20,6 +18,7 @@ from measure import (
     report,
     step_times,
     training,
+    unpack_web,
 )
 
 SAVE_GRAPH = """
@@ -80,11 +79,7 @@ def sampled(datasets):
 
 
 def web(datasets):
-    with gzip.open(os.path.join(datasets, "web_notredame", "web-NotreDame.txt.gz")) as packed, open(
-        "web.txt", "wb"
-    ) as out:
-        shutil.copyfileobj(packed, out)
-    prepare("gae-sampled", "web.txt")
+    prepare("gae-sampled", unpack_web(datasets))
     contestants = {
         "gae-train": lambda: our_step(20),
         "PyTorch Geometric": pyg("web.txt", "--featureless", "--sparse-adjacency", "--steps", 5),
