@@ -159,6 +159,16 @@ END
     [ "$(row 11999)" = "sparse 1.2e+04, kind=q 1, size 2, late 1, price 3" ]
 }
 
+@test "mixed columns: a long table of tags gives every node its own, on any number of threads" {
+    seq 12000 | awk '{ print $1 "," $1 % 12000 + 1 }' >edges.csv
+    seq 12000 | awk 'BEGIN { print "id,genres" } { print $1 ",a" $1 % 2 "|b" $1 % 3 "|c" $1 % 5 }' >long.csv
+    OMP_NUM_THREADS=1 whole --features long.csv && mv d.h5 one.h5
+    OMP_NUM_THREADS=2 whole --features long.csv --json >counts.json
+    holds counts.json '.feature_nonzeros == 36000'
+    cmp one.h5 d.h5
+    [ "$(row 11998)" = "genres=a1 1, genres=b2 1, genres=c4 1" ]
+}
+
 @test "mixed columns: pandas' lengths of time, months and lists of tags" {
     printf 'source,target\na,b\nb,c\n' >edges.csv
     cat >types.csv <<'END'

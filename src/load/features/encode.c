@@ -270,8 +270,8 @@ static const struct column_entry *seek_row(const struct encoder *e, int32_t row)
     return low;
 }
 
-/* Room for a cell from each entry and from each zero that scaling moves, and for the flags of gaps. Only text and
- * vectors need more. */
+/* Room for a cell from each entry and from each zero that scaling moves, and for the flags of gaps. Only text, tags
+ * and vectors need more. */
 static size_t count_room(const struct encoder *e, size_t rows) {
     if (!e->column)
         return e->is_zero_if_lacking ? 0 : 2 * rows;
@@ -315,10 +315,10 @@ static void close_gap(const struct stretch *s, struct csr *block) {
         block->row_start[row + 1] -= (int64_t)(s->start - target);
 }
 
-/* Text and vectors make the block grow, and have room of their own to work in, so they take one thread. */
+/* Text, tags and vectors make the block grow, and have room of their own to work in, so they take one thread. */
 static int count_stretches(const struct encoder *encoders, size_t count, size_t rows) {
     for (size_t i = 0; i < count; i++)
-        if (encoders[i].numbers)
+        if (encoders[i].numbers || encoders[i].last_row)
             return 1;
     return node_table_threads(rows);
 }
