@@ -174,6 +174,10 @@ ring() {
     { awk -F, '{ print (NR > 1 ? NR - 2 : "") "," $3 "," $2 "," $1 }' long.csv && echo Total,120,,; } >turned.csv
     whole edges.csv --features turned.csv
     cmp d.h5 plain.h5
+    for row in n0,w0 n1,w0 n1,w2 n2,w1 n3,w2; do
+        { cat long.csv && printf '%s,1\n' "$row" "$row"; } >twice.csv
+        refuses "has a second row for '${row#*,}'" whole edges.csv --features twice.csv
+    done
 }
 
 @test "tables: row numbers do not become the ids because the real ids repeat" {

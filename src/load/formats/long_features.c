@@ -89,7 +89,7 @@ static int read_row(const struct rows *rows, const struct layout *layout, struct
         return -1;
     features->rows = (int32_t)features->row_ids.count;
     features->columns = MAX(features->columns, column + 1);
-    if (edge_set_add(listed, (struct edge){row, column + 1}))
+    if (edge_set_add(listed, (struct edge){row, -1 - column})) /* a set holds no pair of equal numbers */
         return loose_matrix_put(features, row, column, value, err);
     return error_set(err, "list each node's feature once; or give each node one row",
                      "'%s' line %zu: node '%s' has a second row for '%.60s'", rows->path, rows->line,
