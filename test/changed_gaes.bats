@@ -125,6 +125,11 @@ END
     tr ' ' '\n' <"$CASES/edges.txt" | awk '!seen[$0]++' >order.txt
     load_case --node-order order.txt
     embeds_as first_seen_order "$CASES/first_seen_order"
+    cp d.h5 ordered.h5
+    load_case --node-order <(cat order.txt)
+    cmp ordered.h5 d.h5
+    gae-load ordered.h5 --output again.h5
+    cmp ordered.h5 again.h5
     echo 11 >>order.txt
     refuses "'11' is repeated" gae-load "$CASES/edges.txt" --node-order order.txt --output no.h5
     refuses "without features" gae-load "$CASES/edges.txt" --features "$CASES/x.csv" --node-order sorted --output no.h5

@@ -27,6 +27,7 @@ enum side_evidence {
 struct draft {
     struct names ids;
     bool is_positional;             /* row i of a file without ids belongs to node i */
+    bool has_given_order;           /* it came from a dataset.h5 that has one */
     struct edge_list edges;         /* in any direction, with repeats and self-loops */
     struct edge_list records, weak; /* as a dataset's, once the edges are settled */
     struct graph_kind kind;

@@ -201,7 +201,7 @@ static int finish(const struct load_request *request, struct draft *draft, struc
     draft_report_weights(draft, request->input);
     if (draft_finish(draft, request, dataset, err) < 0 || dataset_count(dataset, &counts, err) < 0)
         return -1;
-    dataset->has_given_order = request->node_order != NULL;
+    dataset->has_given_order = request->node_order || (draft->has_given_order && !dataset->features.columns);
     if (!draft->tally.counts_missing_rows)
         draft->tally.nodes_without_features = counts.nodes_without_features; /* standardising fills their rows */
     if (!request->no_scaling && scaling_warn_of_large_column(dataset, err) < 0)

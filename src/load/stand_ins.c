@@ -106,6 +106,8 @@ int stand_ins_open(struct stand_ins *stand_ins, struct load_request *request, st
     if (replace(stand_ins, &request->input, true, err) < 0 || replace(stand_ins, &request->features, false, err) < 0 ||
         replace(stand_ins, &request->labels, false, err) < 0)
         return -1;
+    if (node_order_file(request) && replace(stand_ins, &request->node_order, false, err) < 0)
+        return -1;
     for (size_t i = 0; i < request->more_features.count; i++)
         if (replace(stand_ins, &request->more_features.items[i].value, false, err) < 0)
             return -1;

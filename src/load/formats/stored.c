@@ -117,6 +117,7 @@ static int take_contents(struct dataset *stored, bool with_features, struct draf
         if (labels_add_none(&draft->labels, stored->classless.items[i], err) < 0)
             return -1;
     draft->is_positional = true;
+    draft->has_given_order = stored->has_given_order;
     draft->features.synthetic = stored->synthetic;
     draft->tally.self_loops = (size_t)stored->self_loops;
     draft->tally.edge_records = draft->edges.count;
