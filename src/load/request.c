@@ -15,7 +15,7 @@ static int check_either(const char *value, const char *option, const char *one, 
 
 static int check_table(const struct table_choices *choices, struct error *err) {
     if (choices->delimiter && !rows_delimiter_named(choices->delimiter))
-        return error_set(err, NULL, "a delimiter is one ASCII character other than a quote, tab or space, not '%s'",
+        return error_set(err, NULL, "a delimiter is tab, space or one ASCII character other than a quote; not '%s'",
                          choices->delimiter);
     if (check_either(choices->header, "a header option", "yes", "no", err) < 0 ||
         check_either(choices->comments, "--comments", "yes", "no", err) < 0)

@@ -149,10 +149,11 @@ static int check_matches(const struct table *t) {
         if (!t->kept_rows[graph])
             rc = names_add(&lacking, graphs->items[graph], t->err);
     if (lacking.count == graphs->count) {
-        rc =
-            error_set(t->err, "a graph is named by its file, without the extension; --label-id-column picks the column",
-                      "'%s' names none of the graphs: it has '%s', where they are called like '%s'", t->rows.path,
-                      t->strangers.count ? t->strangers.items[0] : "", graphs->items[0]);
+        rc = error_set(t->err,
+                       "a folder's graphs are named by their files, without the extension, and all others by their "
+                       "numbers; --label-id-column picks the column",
+                       "'%s' names none of the graphs: it has '%s', where they are called like '%s'", t->rows.path,
+                       t->strangers.count ? t->strangers.items[0] : "", graphs->items[0]);
     } else {
         list_mismatches(t, &lacking, "graphs without a row, which stay unlabelled");
         list_mismatches(t, &t->strangers, "rows without a graph, which are passed over");
