@@ -34,6 +34,15 @@ as_second_user() {
     must "${ON_NFS[@]}" "${TRAINER[@]}" --steps 1
 }
 
+@test "nfs: a second user takes the lock if its holder leaves between two opens" {
+    needs_nfs
+    graph g && prepared m g
+    must "${TRAINER[@]}" --steps 1
+    touch run/.lock
+    must as_second_user NFS_HOLDER_LEAVES=1 NFS_BEFORE_READ='1:cp run/.lock holder' "${TRAINER[@]}" --steps 2
+    grep '^gae-train, process' holder
+}
+
 @test "nfs: where there are no locks, the trainer, the pipeline and the nightly job warn and go on" {
     needs_nfs
     graph g && prepared m g

@@ -56,15 +56,24 @@ static void share_like_directory(int fd, const char *directory) {
     fchmod(fd, mode);
 }
 
+/* A file that was there at one open may be gone at the next, since its holder has left. Then it starts again, but not
+ * for ever: a link that leads nowhere looks the same. */
 static int open_lock_file(const char *path, const char *directory) {
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd >= 0)
-        share_like_directory(fd, directory);
-    else if (errno == EEXIST)
-        fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0 && errno == EACCES) /* another user's, or a read-only directory */
-        fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd;
+    enum { MOST_TRIES = 100 };
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        bool existed = fd < 0 && errno == EEXIST;
+        if (fd >= 0)
+            share_like_directory(fd, directory);
+        if (existed)
+            fd = open(path, O_RDWR | O_CLOEXEC);
+        if (fd < 0 && errno == EACCES) /* another user's, or a read-only directory */
+            fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd >= 0 || !existed || errno != ENOENT)
+            return fd;
+    }
+    errno = EEXIST;
+    return -1;
 }
 
 enum outcome { LOCKED, HELD_BY_ANOTHER, FREE_BUT_NOT_WRITABLE, REMOVED, NO_LOCKS };

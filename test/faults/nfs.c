@@ -5,11 +5,13 @@
  *   - A file that is deleted counts as deleted by another host: reading it gives ESTALE.
  *
  *   NFS_NO_LOCKS=1             every flock fails, on any file, as on a file system without locks
+ *   NFS_HOLDER_LEAVES=1        a file that an open was refused for is deleted at once, as if its owner had ended
  *   NFS_BEFORE_READ=N:COMMAND  the shell runs COMMAND just before the Nth pread in NFS_ROOT */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +45,21 @@ int flock(int fd, int operation) {
     if (operation & LOCK_SH)
         whole.l_type = F_RDLCK;
     return fcntl(fd, operation & LOCK_NB ? F_OFD_SETLK : F_OFD_SETLKW, &whole);
+}
+
+/* Under the symbol that the programs call, since the headers may define open themselves. */
+int open_file(const char *path, int flags, ...) __asm__("open64");
+
+int open_file(const char *path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    int fd = (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+    if (fd >= 0 || errno != EACCES || !getenv("NFS_HOLDER_LEAVES"))
+        return fd;
+    unlink(path);
+    return fail_with(EACCES);
 }
 
 static void let_other_host_act(void) {
