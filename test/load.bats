@@ -53,6 +53,7 @@ plain_dataset() {
     { echo '# a comment' && tac body | sed 's/\(.*\),\(.*\)/\2\t\1/'; } | gzip >reversed.tsv.gz
     { echo 'weight,target,source' && sed 's/\(.*\),\(.*\)/0.5,"\1","\2"/' body; } >quoted.csv
     { echo 'My graph,' && echo && cat header.csv; } | iconv -t UTF-16 >titled.csv
+    { head -n 9 body | gzip && head -c 99 /dev/zero && tail -n +10 body | gzip && head -c 9 /dev/zero; } >padded.gz
     for file in *.csv *.gz; do
         gae-load "$file" --output variant.h5
         cmp plain.h5 variant.h5

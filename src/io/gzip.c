@@ -40,7 +40,9 @@ static int inflate_all(const struct buffer *packed, size_t file_size, enum pass 
             rc = 1;
         else
             rc = inflation_check(consumed, size, path, err);
-        if (status == Z_STREAM_END && stream.next_in < end && *stream.next_in) /* another member follows */
+        while (status == Z_STREAM_END && stream.next_in < end && !*stream.next_in) /* padding to a whole block */
+            stream.next_in++;
+        if (status == Z_STREAM_END && stream.next_in < end) /* another member follows */
             status = inflateReset(&stream);
     }
     inflateEnd(&stream);
