@@ -94,6 +94,7 @@ table() {
     done
     refuses "'dense_1/bias'" gae-run "$MUL_ADD" --feed mul=@weights.h5 --fetch v4
     refuses "line 2, column 1: 'x' is not a number" gae-run "$MUL_ADD" --feed mul=@with:colon.csv.gz --fetch v4
+    refuses "line 2, column 1: 'n0' is not a number" gae-run "$MUL_ADD" --feed "mul=@$ROOT/test/fixtures/tables/book.xlsx" --fetch v4
     refuses "uneven" gae-run "$MUL_ADD" --feed 'mul=[[1], [2, 3]]' --fetch v4
     refuses "put @ before" gae-run "$MUL_ADD" --feed mul=a.npy --fetch v4
     refuses "which int64 cannot hold" gae-run "$TF/graph_global_step/log/checkpoints" --feed global_step=1.5 --fetch global_step

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "io/file_kind.h"
 #include "tensor/element.h"
 
 /* The bits of a signed or an unsigned 64-bit integer; 0 for a value that neither can hold. */
@@ -59,20 +60,22 @@ static void shape_empty_value(struct tensor *value, const struct shape *declared
 }
 
 static int read_file(const struct feed_source *source, struct tensor *value) {
-    char head[8];
+    enum file_kind kind;
+    char first;
     if (path_is_directory(source->path))
         return error_set(source->err, "name a .npy, .npz, .csv, .json or HDF5 file", "'%s' is a directory",
                          source->path);
-    if (file_read_head(source->path, head, sizeof head, source->err) < 0)
+    if (file_kind_of_head(source->path, &kind, source->err) < 0)
         return -1;
-    if (memcmp(head, "\x93NUMPY", 6) == 0)
+    if (kind == FILE_NPY)
         return feed_read_npy(source, value);
-    if (memcmp(head, "PK\3\4", 4) == 0)
+    if (kind == FILE_ZIP)
         return feed_read_npz(source, value);
-    if (memcmp(head, "\x89HDF", 4) == 0)
+    if (kind == FILE_HDF5)
         return feed_read_hdf5(source, value);
-    const char *dot = strrchr(path_base(source->path), '.');
-    bool is_json = head[0] == '[' || head[0] == '{' || (dot && strcasecmp(dot, ".json") == 0) ||
+    if (file_read_head(source->path, &first, sizeof first, source->err) < 0)
+        return -1;
+    bool is_json = first == '[' || first == '{' || path_has_extension(source->path, ".json", NULL) ||
                    text_ends_with(source->path, ".json.gz");
     return is_json ? feed_read_json(source, value) : feed_read_table(source, value);
 }
