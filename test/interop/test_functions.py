@@ -46,6 +46,12 @@ class Functions(InScratch):
         tf.train.Checkpoint(encoder).read(tuned).assert_existing_objects_matched()
         self.assert_close(np.load("z.npy"), encoder([X, adjacency]).numpy())
 
+        moved = run("gae-rename", tuned, "moved/", "--add-prefix", "outer/")
+        run(*embed, moved, "--steps", 3, "--save", "again")
+        outer = tf.train.Checkpoint(outer=encoder)
+        outer.read("again/model.ckpt").assert_existing_objects_matched()
+        self.assert_close(np.load("z.npy"), encoder([X, adjacency]).numpy())
+
         run(*embed, "exported", "--steps", 3, "--save", "retrained")
         loaded = tf.saved_model.load("exported")
         tf.train.Checkpoint(loaded).restore("retrained/model.ckpt")

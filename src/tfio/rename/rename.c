@@ -19,6 +19,17 @@ struct copy {
     uint64_t offset;
 };
 
+/* A run that starts from the copy gives its checkpoints the graph of objects that the .meta keeps. */
+static int rename_kept_objects(struct meta_graph *meta, const struct renaming *renaming, struct error *err) {
+    struct bytes kept = object_graph_kept(meta);
+    struct buffer edited = {0};
+    int rc = kept.size ? object_graph_rename(kept, renaming, &edited, err) : 0;
+    if (rc == 0)
+        rc = object_graph_keep(meta, &edited, err);
+    buffer_release(&edited);
+    return rc;
+}
+
 /* Leaves `out` empty, and says why, if there is no .meta to write. */
 static int rewrite_meta(const struct renaming *renaming, struct buffer *out, struct error *err) {
     const char *prefix = renaming->source->prefix;
@@ -27,8 +38,9 @@ static int rewrite_meta(const struct renaming *renaming, struct buffer *out, str
         return -1;
     struct meta_graph meta = {0};
     struct error why = {0};
-    if (path_exists(path) && (meta_graph_read(&meta, path, &why) < 0 || meta_rename(&meta, renaming, &why) < 0 ||
-                              message_pack(meta.message, out, &why) < 0)) {
+    if (path_exists(path) &&
+        (meta_graph_read(&meta, path, &why) < 0 || meta_rename(&meta, renaming, &why) < 0 ||
+         rename_kept_objects(&meta, renaming, &why) < 0 || message_pack(meta.message, out, &why) < 0)) {
         notice_warning("no .meta is written, because '%s' cannot follow: %s", path, why.message);
         buffer_release(out);
     } else if (!path_exists(path) && text_ends_with(prefix, "variables/variables")) {
