@@ -9,7 +9,6 @@
 #include "tfio/wire.h"
 
 enum { DEEPEST_NESTING = 100, LONGEST_WORD = 400 };
-enum wire_type { WIRE_VARINT = 0, WIRE_64_BITS = 1, WIRE_LENGTH = 2, WIRE_32_BITS = 5 };
 
 /* The text ends with a NUL, so looking at `at` is always safe. */
 struct parser {

@@ -7,6 +7,9 @@
 #include "base/buffer.h"
 #include "tensor/dtype.h"
 
+/* The low three bits of a field's tag in a serialized message. */
+enum wire_type { WIRE_VARINT = 0, WIRE_64_BITS = 1, WIRE_LENGTH = 2, WIRE_32_BITS = 5 };
+
 /* Each takes from the front of `input`, or returns false if it is too short. */
 bool wire_take_varint(struct bytes *input, uint64_t *value);
 bool wire_take_bytes(struct bytes *input, uint64_t size, struct bytes *taken);

@@ -8,7 +8,7 @@
 #include "tfio/wire.h"
 
 #define COLOCATION "loc:@"
-enum { DEEPEST_MESSAGE = 32, WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
+enum { DEEPEST_MESSAGE = 32 };
 
 static const char *const VARIABLE_OPS[] = {"VariableV2", "Variable", "VarHandleOp", NULL};
 /* What TensorFlow puts under a variable's name. Anything else there may be someone's feed or result. */
@@ -138,16 +138,16 @@ static bool rewrite_serialized(struct editor *e, struct bytes value, bool tensor
         struct buffer inner = {0};
         sound = wire_take_varint(&rest, &tag) && tag >= 8;
         unsigned type = tag & 7;
-        if (sound && (type == WIRE_VARINT || type == WIRE_BYTES))
+        if (sound && (type == WIRE_VARINT || type == WIRE_LENGTH))
             sound = wire_take_varint(&rest, &size);
         if (type == WIRE_VARINT)
             size = 0; /* that was its value */
-        else if (type == WIRE_FIXED64)
+        else if (type == WIRE_64_BITS)
             size = 8;
-        else if (type == WIRE_FIXED32)
+        else if (type == WIRE_32_BITS)
             size = 4;
-        sound = sound && (type <= WIRE_BYTES || type == WIRE_FIXED32) && wire_take_bytes(&rest, size, &field);
-        if (sound && type == WIRE_BYTES && rewrite_serialized(e, field, tensors_only, depth + 1, &inner)) {
+        sound = sound && (type <= WIRE_LENGTH || type == WIRE_32_BITS) && wire_take_bytes(&rest, size, &field);
+        if (sound && type == WIRE_LENGTH && rewrite_serialized(e, field, tensors_only, depth + 1, &inner)) {
             wire_put_varint(out, tag);
             wire_put_varint(out, inner.size);
             buffer_append(out, inner.data, inner.size);
