@@ -1,15 +1,15 @@
 #include "ml/logistic.h"
 
 #include <cblas.h>
-#include <lbfgs.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/progress.h"
 #include "ml/cholesky.h"
+#include "ml/minimise.h"
 
-enum { MOST_ITERATIONS = 1000, HISTORY = 20 };
+enum { MOST_ITERATIONS = 1000 };
 enum { SLICE_ROWS = 1024, MOST_SLICES = 16, WIDEST_WHITENED = 1024, MOST_WHITENING_ROWS = 32768 };
 #define GRADIENT_TOLERANCE 1e-7
 /* A guess at p (1 - p) near the optimum. It affects the speed alone. */
@@ -196,21 +196,6 @@ static void find_whitening(const struct problem *p) {
     cholesky(p->whitening, inputs);
 }
 
-/* Run L-BFGS from `point`. Its other failures are ignored, since they leave the best point found: a line search gives
- * up only when rounding hides any progress. */
-static int minimise(struct problem *p, double *point, struct error *err) {
-    lbfgs_parameter_t parameters;
-    lbfgs_parameter_init(&parameters);
-    parameters.m = HISTORY;
-    parameters.epsilon = GRADIENT_TOLERANCE;
-    parameters.max_iterations = MOST_ITERATIONS;
-    int status = lbfgs((int)(p->model->fitted * p->model->inputs), point, NULL, objective, NULL, p, &parameters);
-    if (status == LBFGSERR_INVALID_N_SSE || status == LBFGSERR_INVALID_X_SSE)
-        return error_set(err, "build liblbfgs without --enable-sse2", "this build of liblbfgs needs padded arrays");
-    set_weights(p, point);
-    return status == LBFGSERR_OUTOFMEMORY ? error_out_of_memory(err) : 0;
-}
-
 static int solve(struct problem *p, const struct cpu *cpu, struct arena *arena, struct error *err) {
     const struct logistic *model = p->model;
     size_t size = model->fitted * model->inputs;
@@ -230,9 +215,10 @@ static int solve(struct problem *p, const struct cpu *cpu, struct arena *arena, 
         find_whitening(p);
     }
     double *point = arena_array(arena, size, sizeof *point, err);
-    if (!point)
+    if (!point || minimise(objective, p, point, size, GRADIENT_TOLERANCE, MOST_ITERATIONS, err) < 0)
         return -1;
-    return minimise(p, point, err);
+    set_weights(p, point);
+    return 0;
 }
 
 /* The search reads the examples hundreds of times, and is far faster if they lie side by side. */

@@ -1,10 +1,10 @@
 #include "ml/stack.h"
 
-#include <lbfgs.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "ml/minimise.h"
 
 enum { MOST_ITERATIONS = 80 };
 #define GRADIENT_TOLERANCE 1e-4
@@ -152,17 +152,8 @@ int stack_fit(const struct stack_problem *problem, struct stack *stack, struct a
         !(search.row = arena_array(arena, problem->outputs, sizeof(double), err)))
         return -1;
     guess_biases(&search, point + problem->count);
-    lbfgs_parameter_t parameters;
-    lbfgs_parameter_init(&parameters);
-    parameters.m = 20;
-    parameters.epsilon = GRADIENT_TOLERANCE;
-    parameters.max_iterations = MOST_ITERATIONS;
-    /* Its other failures leave the best point found. */
-    int status = lbfgs((int)size, point, NULL, objective, NULL, &search, &parameters);
-    if (status == LBFGSERR_INVALID_N_SSE || status == LBFGSERR_INVALID_X_SSE)
-        return error_set(err, "build liblbfgs without --enable-sse2", "this build of liblbfgs needs padded arrays");
-    if (status == LBFGSERR_OUTOFMEMORY)
-        return error_out_of_memory(err);
+    if (minimise(objective, &search, point, size, GRADIENT_TOLERANCE, MOST_ITERATIONS, err) < 0)
+        return -1;
     objective(&search, point, gradient, (int)size, 0);
     return 0;
 }
