@@ -1,4 +1,4 @@
-"""Every op that gae-run lists, against TensorFlow's own kernel, on the seeded cases of op_cases.py."""
+"""Every op that gae-run lists, against TensorFlow's own kernel, on the seeded cases of op_cases/."""
 
 import json
 import os
