@@ -139,6 +139,13 @@ follow_hint() {
     gae-rename "$case" two/ --regex '^gcnmodelae(.*)/Adam$=second\1' && rm two/*.meta
     refuses "several models" gae-build --like two --data m.h5 --output m.meta
     gae-build --like two --scope second --data m.h5 --output m.meta
+    # A config takes the weights of its own names, which are the other model's.
+    config c.json ".hidden = [$(values two "$W0" | jq '.[0] | length')] | .latent = $(values two "$W1" | jq '.[0] | length')"
+    refuses "are not in the scope 'second'" gae-eval --checkpoint two --data m.h5 --config c.json --scope second
+    gae-eval --checkpoint two --data m.h5 --config c.json --scope second --embeddings mapped.npy \
+        --map "second/${W0#*/}=$W0" --map "second/${W1#*/}=$W1"
+    gae-eval --checkpoint two --data m.h5 --scope second --embeddings named.npy
+    cmp mapped.npy named.npy
     refuses "holds no GAE" gae-build --like "$TF/v2_plain" --data m.h5 --output m.meta
 }
 

@@ -89,15 +89,27 @@ static int trace_graph(const struct source *source, const struct model_choice *c
     return rc;
 }
 
+/* The config and the maps name every weight, so a scope can only confirm them. */
+static int follow_config(const struct source *source, const struct model_choice *choice, struct blueprint *blueprint,
+                         struct error *err) {
+    const char *prefix = source->checkpoint.prefix;
+    if (source->meta.message)
+        notice_warning("'%s' is taken for the model of '%s', and is not checked against '%s'", choice->config, prefix,
+                       source->meta.origin);
+    if (blueprint_from_config(&source->checkpoint, choice->config, &choice->maps, blueprint, err) < 0)
+        return -1;
+    if (!choice->scope || scope_has_any(choice->scope, &blueprint->keys))
+        return 0;
+    return error_set(err, "name that scope's weights with --map OLD=NEW, or leave out the config or --scope",
+                     "'%s': the config's weights, such as '%s', are not in the scope '%s'", prefix,
+                     blueprint->keys.items[0], choice->scope);
+}
+
 static int find_blueprint(const struct source *source, const struct model_choice *choice, struct blueprint *blueprint,
                           struct error *err) {
     const char *prefix = source->checkpoint.prefix;
-    if (choice->config) {
-        if (source->meta.message)
-            notice_warning("'%s' is taken for the model of '%s', and is not checked against '%s'", choice->config,
-                           prefix, source->meta.origin);
-        return blueprint_from_config(&source->checkpoint, choice->config, &choice->maps, blueprint, err);
-    }
+    if (choice->config)
+        return follow_config(source, choice, blueprint, err);
     int traced = trace_graph(source, choice, blueprint, err);
     if (traced)
         return MIN(traced, 0);

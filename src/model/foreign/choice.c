@@ -1,6 +1,9 @@
 #include "model/foreign/choice.h"
 
+#include <string.h>
+
 #include "base/buffer.h"
+#include "base/text.h"
 #include "dataset/adjacency.h"
 
 const char *model_choice_graph_option(const struct model_choice *choice) {
@@ -22,6 +25,20 @@ int model_choice_check(const struct model_choice *choice, struct error *err) {
         return error_set(err, "leave one of them out", "--config describes the model, so %s has no use",
                          model_choice_graph_option(choice));
     return adjacency_form_named(choice->adjacency, &form, err);
+}
+
+static bool is_in_scope(const char *key, const char *scope) {
+    size_t length = strlen(scope);
+    if (text_equal(scope, "/"))
+        return strchr(key, '/') == strrchr(key, '/');
+    return length && text_starts_with(key, scope) && (key[length] == '/' || scope[length - 1] == '/');
+}
+
+bool scope_has_any(const char *scope, const struct names *keys) {
+    for (size_t i = 0; i < keys->count; i++)
+        if (is_in_scope(keys->items[i], scope))
+            return true;
+    return false;
 }
 
 int hint_option(struct error *err, const char *purpose, const char *option, const char *value) {

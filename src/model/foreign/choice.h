@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "base/option_values.h"
 
 /* A zeroed value says nothing. */
@@ -23,6 +24,8 @@ const char *model_choice_graph_option(const struct model_choice *choice);
 bool model_choice_is_given(const struct model_choice *choice);
 /* Fail on wrong usage, without opening a file. */
 int model_choice_check(const struct model_choice *choice, struct error *err);
+/* Whether one of the variables `keys` lies in `scope`, as --scope gives it. "/" stands for no scope. */
+bool scope_has_any(const char *scope, const struct names *keys);
 /* Add the line "PURPOSE with --OPTION VALUE", and where that goes with Make. Returns -1. */
 int hint_option(struct error *err, const char *purpose, const char *option, const char *value);
 

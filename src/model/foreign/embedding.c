@@ -181,22 +181,13 @@ static int list_weights(struct search *s, struct port port, struct names *keys) 
     return MIN(rc, 0);
 }
 
-static bool is_in_scope(const char *key, const char *scope) {
-    size_t length = strlen(scope);
-    if (text_equal(scope, "/"))
-        return strchr(key, '/') == strrchr(key, '/');
-    return length && text_starts_with(key, scope) && (key[length] == '/' || scope[length - 1] == '/');
-}
-
 /* Keep the candidates in that scope, and list the outermost scope of each one's first weight. */
 static int filter_by_scope(struct search *s, const char *wanted, struct names *scopes) {
     size_t kept = 0;
     for (size_t c = 0; c < s->count; c++) {
         struct names keys = {0};
         int rc = list_weights(s, s->items[c].port, &keys);
-        bool is_wanted = !wanted;
-        for (size_t i = 0; wanted && i < keys.count; i++)
-            is_wanted |= is_in_scope(keys.items[i], wanted);
+        bool is_wanted = !wanted || scope_has_any(wanted, &keys);
         if (rc == 0 && keys.count) {
             char *scope = alloc_format(s->err, "%.*s", (int)strcspn(keys.items[0], "/"), keys.items[0]);
             rc = scope ? names_add(scopes, strchr(keys.items[0], '/') ? scope : "/", s->err) : -1;
