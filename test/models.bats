@@ -134,6 +134,17 @@ same_losses() {
     exits 0 build --set hops=2 && says "'hops' has no effect without the linear or the normalised or the sage encoder"
     train m run --steps 0
     refuses "other weights" gae-build --like run --data m.h5 --output like.meta --set variational=true
+    exits 0 build --set optimizer=sgd --set epsilon=0.1 && says "'epsilon' has no effect"
+    custom=(--set encoder=custom --set 'operations=["a = project 16", "b = dropout a 0.5", "mean = propagate b"]')
+    refuses "not from 'hidden'" build "${custom[@]}"
+    exits 0 build "${custom[@]}" --set 'hidden=[]' --set hidden_dropout=0.2 && says "'hidden_dropout' has no effect"
+}
+
+@test "models: gae-build does not write over the checkpoint whose nodes it keeps" {
+    graph g && prepared m g "$GAE_CONFIG" --no-features && train m run --steps 0
+    before=$(snapshot run)
+    refuses run/model.ckpt-0.meta gae-build --config "$GAE_CONFIG" --data m.h5 --keep-nodes run --output run/model.ckpt-0.meta
+    [ "$(snapshot run)" = "$before" ]
 }
 
 @test "models: the default config reaches its AUC on Cora and Citeseer" {

@@ -15,8 +15,12 @@
 
 enum key_kind { KEY_ENCODER, KEY_LOSS, KEY_CHOICE, KEY_INTEGER, KEY_REAL, KEY_BOOL, KEY_WIDTHS, KEY_OPERATIONS };
 
-static bool has_hidden_layers(const struct config *config) {
-    return config->hidden.count > 0 || operations_have(&config->operations, OPERATION_DROPOUT);
+static bool uses_hidden_dropout(const struct config *config) {
+    const struct operations *list = &config->operations;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].kind == OPERATION_DROPOUT && !list->items[i].number_count)
+            return true;
+    return config->hidden.count > 0;
 }
 
 static bool is_variational(const struct config *config) {
@@ -45,6 +49,10 @@ static bool uses_momentum(const struct config *config) {
 
 static bool uses_rmsprop(const struct config *config) {
     return config->optimizer == OPTIMIZER_RMSPROP;
+}
+
+static bool uses_epsilon(const struct config *config) {
+    return uses_adam(config) || uses_rmsprop(config);
 }
 
 #define FIELD(name, kind) #name, kind, offsetof(struct config, name)
@@ -81,7 +89,8 @@ static const struct key {
     {FIELD(log_std_limit, KEY_REAL), "a number from -40 to 40", -40, 40, NEEDS(is_variational, "a variational model")},
     {FIELD(kl_weight, KEY_REAL), NOT_NEGATIVE, NEEDS(is_variational, "a variational model")},
     {FIELD(feature_dropout, KEY_REAL), FRACTION},
-    {FIELD(hidden_dropout, KEY_REAL), FRACTION, NEEDS(has_hidden_layers, "a hidden layer")},
+    {FIELD(hidden_dropout, KEY_REAL), FRACTION,
+     NEEDS(uses_hidden_dropout, "a hidden layer, or an operation \"dropout\" that has no rate of its own")},
     {FIELD(edge_mask, KEY_REAL), FRACTION},
     {FIELD(weight_decay, KEY_REAL), NOT_NEGATIVE},
     {FIELD(decoder, KEY_CHOICE), .choices = {"inner_product", "mlp"}},
@@ -96,7 +105,8 @@ static const struct key {
     {FIELD(learning_rate, KEY_REAL), "a positive number, such as 0.01", 1e-37, 3e38},
     {FIELD(beta1, KEY_REAL), FRACTION, NEEDS(uses_adam, "the optimizer adam")},
     {FIELD(beta2, KEY_REAL), FRACTION, NEEDS(uses_adam, "the optimizer adam")},
-    {FIELD(epsilon, KEY_REAL), "a positive number, such as 1e-8", 1e-37, 3e38},
+    {FIELD(epsilon, KEY_REAL), "a positive number, such as 1e-8", 1e-37, 3e38,
+     NEEDS(uses_epsilon, "the optimizer adam or rmsprop")},
     {FIELD(momentum, KEY_REAL), FRACTION, NEEDS(uses_momentum, "the optimizer momentum")},
     {FIELD(rho, KEY_REAL), FRACTION, NEEDS(uses_rmsprop, "the optimizer rmsprop")},
     {FIELD(finetune_learning_rate, KEY_REAL), "a positive number, or 0 for learning_rate", 0, 3e38},

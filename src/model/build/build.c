@@ -120,6 +120,8 @@ static int list_absent_nodes(const struct build_request *request, struct source 
                              const struct names *present, struct error *err) {
     const struct names *known = source->is_ours ? feature_space_learnt_nodes(&source->description.features) : NULL;
     struct relation relation;
+    if (source_refuse_overwriting(source, request->output, err) < 0)
+        return -1;
     if (!known)
         return 0;
     if (relation_find(source, &design->dataset, (struct relation_claims){.same_nodes = request->same_nodes}, &relation,

@@ -143,6 +143,9 @@ static int check(const struct config *config, struct error *err) {
     const struct operations *list = &config->operations;
     if (!list->count)
         return error_set(err, "docs/configs.md has an example", "the custom encoder needs the key 'operations'");
+    if (config->hidden.count)
+        return error_set(err, "set hidden to [], or leave it out",
+                         "the custom encoder takes its widths from the operations, and not from 'hidden'");
     if (config->variational != (list->log_std != NO_OPERATION))
         return error_set(err, "set variational to true if an operation is named log_std, and else to false",
                          "the key 'variational' does not agree with the operations");
