@@ -22,8 +22,8 @@ load helpers
     [ "$(gae-resave --output by-name --dir run --json | jq -r .directory)" = by-name ]
     diff -r by-place by-name
     gae-rename --output renamed/ by-name --add-prefix old/
-    gae-ckpt export --checkpoint=renamed weights.npz
-    gae-ckpt import weights.npz --output imported/
+    holds <(gae-ckpt export --checkpoint=renamed weights.npz --only "old/$W1" --json) '. == {file: "weights.npz", tensors: 1}'
+    holds <(gae-ckpt import weights.npz --output imported/ --json) '. == {prefix: "imported/model.ckpt"}'
     [ "$(values imported "old/$W1")" = "$(values run "$W1")" ]
     gae-export --output exported --checkpoint run
     [ -s exported/saved_model.pb ]
@@ -44,6 +44,14 @@ load helpers
     gae-build --config "$GAE_CONFIG" --data m.h5 --output n.meta --json >build.json
     holds build.json '.output == "n.meta" and .fingerprint == $f' --arg f "$(gae-build --config "$GAE_CONFIG" --data m.h5 --fingerprint)"
     [ "$(gae-run --meta m.meta --list-nodes)" = "$(gae-run m.meta --nodes)" ]
+}
+
+@test "options: gae-compare counts no run twice, and takes --edge-loss only where it has an effect" {
+    mkdir seed-0 seed-1
+    exits 2 gae-compare seed-* ./seed-0/
+    says "'seed-0' and './seed-0/' are one run"
+    exits 2 gae-compare seed-0 --edge-loss 0.1
+    says "--edge-loss goes with --against"
 }
 
 @test "options: the commands of docs/programs.md run" {

@@ -27,5 +27,7 @@ int ckpt_import(const struct ckpt_request *request, struct error *err);
 
 /* {"dtype": ..., "shape": [...]} */
 json_t *describe_tensor(const struct stored_tensor *stored);
+/* On a line of its own, or as {"prefix": ...}. */
+int print_prefix(const char *prefix, bool as_json, struct error *err);
 
 #endif

@@ -100,6 +100,10 @@ int ckpt_export(const struct ckpt_request *request, struct error *err) {
     if (rc == 0)
         notice("wrote %zu tensor%s to '%s'", export.selection.count, text_plural(export.selection.count),
                request->other);
+    if (rc == 0 && request->json)
+        rc = json_print(json_pack("{s:o, s:I}", "file", json_from_bytes(request->other), "tensors",
+                                  (json_int_t) export.selection.count),
+                        err);
     free(export.dtypes);
     selection_close(&export.selection);
     return rc;
@@ -129,7 +133,7 @@ int ckpt_import(const struct ckpt_request *request, struct error *err) {
     if (rc == 0 && !writer.size && writer.count < 2) /* the first entry is the header */
         rc = error_set(err, "check that it is the right file", "'%s' holds no arrays", path);
     if (rc == 0 && (rc = destination_publish(&writer, NULL, err)) == 0)
-        puts(prefix);
+        rc = print_prefix(prefix, request->json, err);
     writer_release(&writer);
     free(prefix);
     return rc;

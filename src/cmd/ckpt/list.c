@@ -102,13 +102,18 @@ int ckpt_list(const struct ckpt_request *request, struct error *err) {
     return rc;
 }
 
+int print_prefix(const char *prefix, bool as_json, struct error *err) {
+    if (as_json)
+        return json_print(json_pack("{s:o}", "prefix", json_from_bytes(prefix)), err);
+    puts(prefix);
+    return 0;
+}
+
 int ckpt_latest(const struct ckpt_request *request, struct error *err) {
     struct checkpoint checkpoint;
     int rc = checkpoint_open_concurrent(&checkpoint, request->checkpoint, err);
-    if (rc == 0 && request->json)
-        rc = json_print(json_pack("{s:o}", "prefix", json_from_bytes(checkpoint.prefix)), err);
-    else if (rc == 0)
-        puts(checkpoint.prefix);
+    if (rc == 0)
+        rc = print_prefix(checkpoint.prefix, request->json, err);
     checkpoint_close(&checkpoint);
     return rc;
 }

@@ -82,10 +82,11 @@ static const struct command {
               {"drop", CLI_LIST, AT(dropped), "PATTERN", "leave out the tensors that match; repeatable"},
               {"widen", CLI_FLAG, AT(widen), NULL, "write a type that the format lacks as a wider one"},
               FORCE_OPTION,
+              JSON_OPTION,
               {0}}}},
     {ckpt_import,
      {.program = "gae-ckpt import",
-      .usage = "FILE PREFIX [--force]",
+      .usage = "FILE PREFIX [OPTION]...",
       .summary = "Make a checkpoint from the arrays of an .npz, .safetensors or .h5 file.",
       .examples = "  gae-ckpt import edited.npz edited/model.ckpt",
       .options =
@@ -94,6 +95,7 @@ static const struct command {
               {"PREFIX", CLI_OPERAND, AT(other), NULL, "the new checkpoint, or a directory for model.ckpt",
                .required = true, .also = "output"},
               FORCE_OPTION,
+              JSON_OPTION,
               {0}}}},
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/notice.h"
+#include "base/path.h"
 #include "cmd/cli.h"
 #include "cmd/compare/tables.h"
 #include "cmd/compare/unlike_runs.h"
@@ -112,20 +113,31 @@ static int publish_and_show(const struct settings *s, json_t *figures, struct er
     return cli_print(&text, err);
 }
 
+static int check_usage(const struct settings *s, struct error *err) {
+    if (s->seeds && s->runs.count > 1)
+        return error_set(err, NULL, "--seeds takes one RUN, the folder that holds the seeds");
+    if (lists_declines(s) && (s->seeds || s->runs.count > 1))
+        return error_set(err, NULL, "%s takes one RUN, and no --seeds", s->against ? "--against" : "--breaks");
+    if (s->edge_loss >= 0 && (!s->against || s->breaks))
+        return error_set(err, NULL, "--edge-loss goes with --against, and not with --breaks");
+    for (size_t i = 0; i < s->runs.count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (path_same_file(s->runs.items[j].value, s->runs.items[i].value))
+                return error_set(err, "give each run once", "'%s' and '%s' are one run, which would count as two seeds",
+                                 s->runs.items[j].value, s->runs.items[i].value);
+    return 0;
+}
+
 int main(int argc, char **argv) {
-    struct settings s = {.edge_loss = SHARP_SHRINKAGE};
+    struct settings s = {.edge_loss = -1};
     struct error err = {0};
     int status;
     if (!cli_parse(&CLI, argc, argv, &s, &status))
         return status;
-    if (s.seeds && s.runs.count > 1) {
-        error_set(&err, NULL, "--seeds takes one RUN, the folder that holds the seeds");
+    if (check_usage(&s, &err) < 0)
         return cli_usage_error(&CLI, &err);
-    }
-    if (lists_declines(&s) && (s.seeds || s.runs.count > 1)) {
-        error_set(&err, NULL, "%s takes one RUN, and no --seeds", s.against ? "--against" : "--breaks");
-        return cli_usage_error(&CLI, &err);
-    }
+    if (s.edge_loss < 0)
+        s.edge_loss = SHARP_SHRINKAGE;
     json_t *figures = make_figures(&s, &err);
     int rc = figures ? publish_and_show(&s, figures, &err) : -1;
     json_decref(figures);
