@@ -1,5 +1,6 @@
 #include "cmd/cli.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -152,6 +153,8 @@ static int limit_memory(bool is_given, struct error *err) {
 
 static int parse_arguments(const struct cli *cli, int argc, char **argv, void *settings, struct error *err) {
     bool seen[CLI_MOST_OPTIONS] = {0}, options_ended = false;
+    for (size_t i = 0; cli->options[i].name; i++)
+        assert(i < CLI_MOST_OPTIONS);
     for (int i = 1; i < argc; i++) {
         const char *value = argv[i];
         if (!options_ended && text_equal(value, "--")) {

@@ -79,7 +79,7 @@ int config_check(const struct config *config, const char *origin, struct error *
 int config_change(struct config *config, const struct option_values *settings, struct error *err);
 /* Warn of each key that is set, but that the config's other choices leave without effect. */
 void config_warn_of_idle_keys(const struct config *config);
-/* Every key but "adjacency" and "operations" at their defaults; NULL if memory runs out. */
+/* Every key, though "adjacency" and "operations" only if they differ from their defaults. NULL if memory runs out. */
 json_t *config_to_json(const struct config *config);
 /* Only the keys that differ from the defaults and change the course of training, so that a key added later leaves the
  * identity of earlier runs as it was. */

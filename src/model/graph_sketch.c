@@ -241,7 +241,7 @@ static struct shared_edges measure_overlap(const struct graph_sketch *sketch, co
 static bool shows_other_nodes(struct shared_edges overlap) {
     bool shares_half = overlap.both > 0 && 2 * overlap.both >= MIN(overlap.old, overlap.new);
     bool beats_chance = (double)overlap.both >= 3 * overlap.by_chance + 5;
-    bool can_tell = overlap.new >= FEWEST_NEW_EDGES &&MAX(overlap.old, overlap.new) >= FEWEST_EDGES;
+    bool can_tell = MAX(overlap.old, overlap.new) >= FEWEST_EDGES && overlap.new >= FEWEST_NEW_EDGES;
     if (overlap.has_few_nodes && !overlap.both)
         return true;
     return can_tell && !shares_half && !beats_chance;

@@ -66,12 +66,13 @@ static int inherit_preprocessing(struct load_request *request, const struct desc
     return steps->columns ? names_add_all(&request->scaled_columns, &description->feature_names, err) : 0;
 }
 
-/* A table is read as the checkpoint's was: by its recipe, or else as plain numbers. */
+/* A table is read as the checkpoint's was: by its recipe, or else as plain numbers. The recipe's words for a missing
+ * value hold unless the user gives others. */
 static int inherit_reading(struct load_request *request, const struct description *description, struct error *err) {
     const json_t *words = json_object_get(request->preprocessing.recipe, "missing");
     struct option_values *missing = &request->missing_values;
-    for (size_t i = missing->count ? json_array_size(words) : 0; i < MIN(json_array_size(words), MOST_OPTION_VALUES);
-         i++)
+    size_t inherited = missing->count ? 0 : MIN(json_array_size(words), MOST_OPTION_VALUES);
+    for (size_t i = 0; i < inherited; i++)
         missing->items[missing->count++].value = json_string_value(json_array_get(words, i));
     if (request->preprocessing.recipe || description->features.kind == FEATURES_NONE)
         return 0;

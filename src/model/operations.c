@@ -53,10 +53,6 @@ static const struct {
     [OPERATION_STEP] = {"step", 1},
 };
 
-const char *operation_name(enum operation_kind kind) {
-    return KINDS[kind].name;
-}
-
 size_t operation_input_count(enum operation_kind kind) {
     return KINDS[kind].inputs;
 }
@@ -129,7 +125,7 @@ static int work_out_shape(const struct operations *list, struct operation *o, st
     if (!inputs)
         return operation_has_variable(o->kind) ? shape_variable(o, err) : 0;
     const struct operation *a = &list->items[o->inputs[0]], *b = &list->items[o->inputs[inputs - 1]];
-    if (o->kind >= OPERATION_LEAKY_RELU)
+    if (o->kind >= OPERATION_LEAKY_RELU) /* the kinds from here on work on each element */
         return shape_elementwise(o, a, b, err);
     if (!a->per_node)
         return error_set(err, NULL, "its input must have a row for each node");

@@ -62,7 +62,6 @@ struct operations {
     int32_t mean, log_std; /* the results; `log_std` may be NO_OPERATION */
 };
 
-const char *operation_name(enum operation_kind kind);
 size_t operation_input_count(enum operation_kind kind);
 static inline bool operation_has_variable(enum operation_kind kind) {
     return kind <= OPERATION_FIXED;

@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 
-int ranking_fill(const struct pair_scorer *scorer, const struct edge_list *pairs, bool positive, struct ranked *items,
-                 struct error *err) {
+static int ranking_fill(const struct pair_scorer *scorer, const struct edge_list *pairs, bool positive,
+                        struct ranked *items, struct error *err) {
     double *scores = alloc_array(pairs->count, sizeof *scores, err);
     int rc = scores ? scorer_pairs(scorer, pairs->items, pairs->count, scores, err) : -1;
     for (size_t i = 0; rc == 0 && i < pairs->count; i++) {

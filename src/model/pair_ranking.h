@@ -5,10 +5,7 @@
 #include "ml/ranking.h"
 #include "model/scorer.h"
 
-/* Fill an item for each of `pairs`. Returns 1 if a score is not finite, which leaves nothing to rank. */
-int ranking_fill(const struct pair_scorer *scorer, const struct edge_list *pairs, bool positive, struct ranked *items,
-                 struct error *err);
-/* Fill, sort and score in one call, which returns like ranking_fill. Neither list is empty. */
+/* Neither list is empty. Returns 1 if a score is not finite, which leaves nothing to rank. */
 int ranking_of_pairs(const struct pair_scorer *scorer, const struct edge_list *present, const struct edge_list *absent,
                      struct ranking_scores *scores, struct error *err);
 

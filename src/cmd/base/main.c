@@ -21,7 +21,7 @@ static const struct cli_option OPTIONS[] = {
      .most = 100000},
     {"steps", CLI_INTEGER, AT(steps), "N", "training steps (default 60000)", .least = 1, .most = 100000000},
     {"seed", CLI_INTEGER, AT(seed), "N", "of the graphs and the training (default 0)", .most = INT64_MAX},
-    {"threads", CLI_INTEGER, AT(threads), "N", "threads to use (default: one for each core)", .least = 1,
+    {"threads", CLI_INTEGER, AT(threads), "N", "threads to use (default: one per usable core)", .least = 1,
      .most = CPU_MOST_THREADS},
     CLI_JSON_OPTION(offsetof(struct settings, json)),
     {0},

@@ -32,7 +32,7 @@ static const struct cli_option OPTIONS[] = {
     {"output", CLI_TEXT, AT(request.output), "M.meta", "the MetaGraphDef to write"},
     {"fingerprint", CLI_FLAG, AT(fingerprint), NULL, "print a digest of the model, which ignores its number of steps"},
     {"threads", CLI_INTEGER, AT(request.threads), "N",
-     "threads for the trial of node_rows (default: one for each core)", .least = 1, .most = CPU_MOST_THREADS},
+     "threads for the trial of node_rows (default: one per usable core)", .least = 1, .most = CPU_MOST_THREADS},
     CLI_MEMORY_OPTION,
     CLI_JSON_OPTION(AT(json)),
 

@@ -118,7 +118,7 @@ static int check_request(const struct run_request *request, struct error *err) {
 
 static int check_usage(const struct settings *s, struct error *err) {
     if (s->list_ops == (s->request.import.model != NULL))
-        return error_set(err, NULL, s->list_ops ? "--list-ops takes no MODEL" : "MODEL is missing");
+        return error_set(err, NULL, s->list_ops ? "--list-ops takes no MODEL" : "MODEL is required");
     if (!s->request.directory && (s->time_limit || is_given(&s->request.saving)))
         return error_set(err, NULL, "--time-limit and the options for periodic saves go with --dir");
     if (check_request(&s->request, err) < 0)

@@ -14,7 +14,8 @@ static struct port seed_pair(struct network *network, const struct port *step) {
     return build_binary(b, &op_pack, network->seed, counter);
 }
 
-struct port network_optional_feed(struct network *network, const char *name, struct tensor value, struct shape shape) {
+/* A feed that may be left out, and must have a shape that fits `shape`. */
+static struct port optional_feed(struct network *network, const char *name, struct tensor value, struct shape shape) {
     struct builder *b = &network->builder;
     struct port fallback = build_const(b, build_name(b, "%s" DEFAULT_SUFFIX, name), value);
     return BUILD(b, &op_placeholder_with_default, INPUTS(fallback), ATTRS(ATTR_OF_SHAPE("shape", &shape)),
@@ -55,9 +56,9 @@ static void add_feeds_of_kind(struct network *network) {
     if (description_has_cover(network->description))
         enter_cover(network);
     if (kind_is_oriented(kind))
-        network->other_side = network_optional_feed(
-            network, OTHER_SIDE_NODE, tensor_view(DTYPE_INT32, SHAPE_MATRIX(1, OTHER_SIDE_COLUMNS), NO_SIDES),
-            SHAPE_MATRIX(SHAPE_UNKNOWN, OTHER_SIDE_COLUMNS));
+        network->other_side = optional_feed(network, OTHER_SIDE_NODE,
+                                            tensor_view(DTYPE_INT32, SHAPE_MATRIX(1, OTHER_SIDE_COLUMNS), NO_SIDES),
+                                            SHAPE_MATRIX(SHAPE_UNKNOWN, OTHER_SIDE_COLUMNS));
 }
 
 void network_start(struct network *network) {
@@ -69,9 +70,9 @@ void network_start(struct network *network) {
     network->propagation = build_sparse_placeholder(b, PROPAGATION_FEED);
     network->target = build_sparse_placeholder(b, TARGET_FEED);
     network->pairs = build_placeholder(b, PAIRS_NODE, DTYPE_INT64, SHAPE_MATRIX(SHAPE_UNKNOWN, 2));
-    network->graph_starts = network_optional_feed(network, GRAPH_STARTS_NODE, one_graph, SHAPE_VECTOR(SHAPE_UNKNOWN));
-    network->seed = network_optional_feed(network, SEED_NODE, zero, SHAPE_SCALAR);
-    network->learning_rate = network_optional_feed(network, LEARNING_RATE_NODE, rate, SHAPE_SCALAR);
+    network->graph_starts = optional_feed(network, GRAPH_STARTS_NODE, one_graph, SHAPE_VECTOR(SHAPE_UNKNOWN));
+    network->seed = optional_feed(network, SEED_NODE, zero, SHAPE_SCALAR);
+    network->learning_rate = optional_feed(network, LEARNING_RATE_NODE, rate, SHAPE_SCALAR);
     struct port start = build_const(b, "global_step/initial_value", zero);
     network->step = saver_build_variable(b, "global_step", "global_step", SHAPE_SCALAR, start);
     variable_list_add(b, &network->variables, network->step, STEP_ROLE);
@@ -100,7 +101,7 @@ static struct port initial_weights(struct network *network, const struct weight_
 }
 
 static struct port tuning_feed(struct network *network, const char *name, float value, struct shape shape) {
-    return network_optional_feed(network, name, tensor_view(DTYPE_FLOAT32, SHAPE_SCALAR, &value), shape);
+    return optional_feed(network, name, tensor_view(DTYPE_FLOAT32, SHAPE_SCALAR, &value), shape);
 }
 
 struct tuning_ports network_tuning_feeds(struct network *network, const char *role) {

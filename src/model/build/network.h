@@ -79,8 +79,6 @@ void network_start(struct network *network);
 struct port network_node_rows(struct network *network, struct port z);
 /* From here on, the network's feeds are those of the nodes themselves. */
 void network_leave_cover(struct network *network);
-/* A feed that may be left out, and must have a shape that fits `shape`. */
-struct port network_optional_feed(struct network *network, const char *name, struct tensor value, struct shape shape);
 
 enum initialiser { INITIAL_GLOROT, INITIAL_ZEROS };
 

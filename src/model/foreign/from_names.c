@@ -123,7 +123,7 @@ static int refuse_extra_weights(const struct checkpoint *checkpoint, const struc
 }
 
 /* If the last two layers have the same shape, they are a VGAE's mean and log-std. The exception is square ones in a
- * scope that ends in "modelae", as the paper's plain GAE does: those follow each other. */
+ * scope that has "modelae" in its name, as that of the paper's plain GAE does: those follow each other. */
 static bool has_two_heads(const struct layer *layers, size_t count) {
     if (count < 2)
         return false;
