@@ -103,6 +103,7 @@ END
 "mean = propagate a"|not the name of an earlier line
 "a = project 4", "mean = swish a"|no operation 'swish'
 "a = project 4", "w = weight 3 4", "mean = matmul a w"|a weight of 4 rows
+"a = project 1", "w = weight 4", "mean = matmul a w"|a matrix, such as "weight 1 4"
 "a = project 5", "mean = propagate a"|latent (4) columns
 END
 }

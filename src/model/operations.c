@@ -90,6 +90,9 @@ static int shape_rows(struct operation *o, const struct operation *a, const stru
         o->columns = b->columns;
         if (b->per_node || b->rows != a->columns)
             return error_set(err, NULL, "its second input must be a weight of %" PRId64 " rows", a->columns);
+        if (!KINDS[b->kind].inputs && b->number_count != 2)
+            return error_set(err, NULL, "its second input must be a matrix, such as \"weight 1 %" PRId64 "\"",
+                             b->columns);
         return 0;
     case OPERATION_DROPOUT:
         return o->numbers[0] >= 0 && o->numbers[0] < 1 ? 0 : error_set(err, NULL, "its rate must be from 0 to below 1");
