@@ -181,22 +181,24 @@ void *spill_allocate(size_t bytes, enum block_use use, struct error *err) {
     return start;
 }
 
-static void *resize_block(struct block *block, size_t bytes, struct error *err) {
-    if (block->fd >= 0 && reserve(block->fd, bytes, err) < 0)
-        return NULL;
+/* Returns whether the block could be resized without a copy. One of which only a part is on huge pages cannot, since
+ * the kernel then keeps it as several mappings. */
+static bool remap(struct block *block, size_t bytes, struct error *err) {
+    if (block->fd >= 0 ? reserve(block->fd, bytes, err) < 0 : !fits(bytes, block->bytes, USED_IN_ORDER))
+        return false;
     char *start = mremap(block->start, block->bytes, bytes, MREMAP_MAYMOVE);
     if (start == MAP_FAILED)
-        return report_no_memory(bytes, err);
+        return false;
     *block = (struct block){start, bytes, block->fd};
-    return start;
+    return true;
 }
 
 void *spill_resize(void *memory, size_t bytes, struct error *err) {
     pthread_mutex_lock(&state.lock);
     struct block *block = find_block(memory);
     size_t old_bytes = block ? block->bytes : malloc_usable_size(memory);
-    bool stays = block && (block->fd >= 0 || fits(bytes, old_bytes, USED_IN_ORDER));
-    void *start = stays ? resize_block(block, bytes, err) : add_block(bytes, USED_IN_ORDER, err);
+    bool stays = block && remap(block, bytes, err);
+    void *start = stays ? block->start : add_block(bytes, USED_IN_ORDER, err);
     pthread_mutex_unlock(&state.lock);
     if (start && memory && !stays) {
         memcpy(start, memory, old_bytes < bytes ? old_bytes : bytes);

@@ -200,11 +200,26 @@ static void an_array_keeps_its_values_as_it_grows_out_of_memory(void **state UNU
     spill_start(0);
 }
 
+static void an_array_on_huge_pages_can_grow(void **state UNUSED) {
+    enum { BYTES = 7000000 };
+    char *items = NULL;
+    size_t capacity = 0;
+    spill_start(1e9);
+    expect_ok(ARRAY_RESERVE(items, capacity, BYTES, &err));
+    prefer_huge_pages(items, capacity);
+    items[BYTES - 1] = 7;
+    expect_ok(ARRAY_RESERVE(items, capacity, BYTES + 1, &err));
+    assert_int_equal(items[BYTES - 1], 7);
+    free(items);
+    spill_start(0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_partition_finds_hidden_cliques_and_keeps_its_capacity),
                                        cmocka_unit_test(a_batch_is_the_subgraph_of_its_parts),
                                        cmocka_unit_test(near_pairs_have_the_paths_that_a_loop_counts),
                                        cmocka_unit_test(strips_give_what_whole_rows_do),
-                                       cmocka_unit_test(an_array_keeps_its_values_as_it_grows_out_of_memory)};
+                                       cmocka_unit_test(an_array_keeps_its_values_as_it_grows_out_of_memory),
+                                       cmocka_unit_test(an_array_on_huge_pages_can_grow)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
