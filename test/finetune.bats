@@ -83,7 +83,7 @@ distance() {
     gae-build --config "$ROOT/configs/linear.json" --set latent=400 --set anchor=5 --data m.h5 --output m.meta
     train m old --steps 2
     train m whole --restore old --steps 6 --save-every-steps 2
-    train m other --restore old --steps 1 --seed 1
+    train m other --restore old --steps 1 --anchor 50
     train m parts --restore old --steps 0
     train m parts --steps 2
     (($(stat -c %s whole/model.ckpt-4.meta) < $(stat -c %s old/model.ckpt-2.meta) + 1000))

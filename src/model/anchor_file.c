@@ -1,5 +1,6 @@
 #include "model/anchor_file.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -11,6 +12,9 @@
 
 static struct digest_text digest_run(const struct run_record *record) {
     struct digest digest = digest_start();
+    char strength[32];
+    snprintf(strength, sizeof strength, "%.15g", record->tuning.anchor); /* the digits that a stored record keeps */
+    digest_add_string(&digest, strength);
     digest_add_string(&digest, record->source.hex);
     digest_add_string(&digest, record->data.hex);
     digest_add_integer(&digest, record->seed);
