@@ -75,12 +75,28 @@ start_job() {
     (wait_for_job grep -q 'from step' log) || fail "$(<log)"
 }
 
-# works_on_two_hosts OPTION...: with these options, mpirun puts one rank on the near host and two on the far one.
-works_on_two_hosts() {
+needs_namespaces() {
     ! is_sanitized || skip "the plain build covers each MPI"
     PATH=$PATH:/usr/sbin:/sbin
     unshare --net --pid --fork --kill-child --mount-proc true 2>/dev/null || skip "separate hosts need the right to make namespaces"
     command -v ip >/dev/null || skip "iproute2 is not installed: pipelines/setup.sh slurm"
+}
+
+# Starts the job, takes its far host away once it has saved, and brings up new hosts.
+lose_far_host() {
+    start_job 100000000
+    wait_for_job test -e run/checkpoints/checkpoint
+    kill -KILL "$FAR_HOST"
+    wait_for test ! -e "/proc/$STARTED" || fail "the job goes on without its host"
+    stops_with 2
+    grep 'hint: run the same command' log
+    kill -KILL "$NEAR_HOST"
+    start_hosts
+}
+
+# works_on_two_hosts OPTION...: with these options, mpirun puts one rank on the near host and two on the far one.
+works_on_two_hosts() {
+    needs_namespaces
     build_plugins
     start_hosts
     (allow_any_ranks && timeout 60 "${ON_NEAR_HOST[@]}" mpirun -n 3 "$@" "$PWD/bin/test_ranks" </dev/null >places)
@@ -88,15 +104,7 @@ works_on_two_hosts() {
 
     graph g
     JOB=(pretrain DATA=g CONFIG="$VGAE_CONFIG" RUN=run RANKS=3 THREADS=1 MPI_FLAGS="$*" TRAIN_FLAGS='--save-every-steps 5')
-    start_job 100000000
-    wait_for_job test -e run/checkpoints/checkpoint
-    kill -KILL "$FAR_HOST"
-    wait_for test ! -e "/proc/$STARTED" || fail "the job goes on without its host"
-    stops_with 2
-    grep 'hint: run the same command' log
-
-    kill -KILL "$NEAR_HOST"
-    start_hosts
+    lose_far_host
     start_job 100000000
     grep 'resuming from step .* on 3 ranks' log
     kill -TERM "$STARTED"
@@ -111,10 +119,14 @@ works_on_two_hosts() {
     same_losses run/checkpoints one/checkpoints
 }
 
-open_mpi_works_on_two_hosts() {
+let_open_mpi_use_the_cable() {
     unset OMPI_MCA_oob_tcp_if_include
     export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_osc=^ucx OMPI_MCA_mpi_yield_when_idle=1 HWLOC_COMPONENTS=-gl,-opencl \
         OMPI_MCA_plm_rsh_agent=$PWD/remote PRTE_MCA_plm_ssh_agent=$PWD/remote TMPDIR=$PWD
+}
+
+open_mpi_works_on_two_hosts() {
+    let_open_mpi_use_the_cable
     works_on_two_hosts --host "$NEAR:1,$FAR:2"
 }
 
@@ -132,6 +144,25 @@ open_mpi_works_on_two_hosts() {
     needs_environment mpich
     export UCX_TLS=self,tcp UCX_NET_DEVICES=cable
     works_on_two_hosts -hosts "$NEAR:1,$FAR:2" -iface cable -launcher rsh -launcher-exec "$PWD/remote"
+}
+
+@test "mpi families: a run on batches gives MEMORY to the far host, ends when that is lost, and resumes to the same weights" {
+    needs_mpi
+    needs_namespaces
+    let_open_mpi_use_the_cable
+    start_hosts
+    graph g
+    wrap gae-train 'echo "$HOSTNAME $*" >>commands'
+    export GAE_BIN=$PWD/bin
+    JOB=(pretrain DATA=g RUN=run RANKS=2 THREADS=1 MEMORY=1G MPI_FLAGS="--host $NEAR:1,$FAR:1"
+        BUILD_FLAGS='--set latent=16 --set pair_steps=5 --set node_rows=always' TRAIN_FLAGS='--batch-nodes 30 --save-every-steps 5')
+    lose_far_host
+    grep '^far .* --memory 1G' commands # ssh, unlike ./remote, would not pass GAE_MEMORY on
+    local goal=$(($(values run/checkpoints global_step) + 20))
+    exits 0 "${ON_NEAR_HOST[@]}" "$ROOT/bin/gae" "${JOB[@]}" STEPS="$goal"
+    says "each step trains on 2 batches" "resuming from step" "on 2 ranks"
+    gae-train --meta run/model.meta --data run/dataset.h5 --dir one --batch-nodes 30 --threads 1 --steps "$goal"
+    diff <(tensors one) <(tensors run/checkpoints)
 }
 
 @test "mpi families: the system's plug-in serves Open MPI 5, whose ranks are unbound and may outnumber the cores" {

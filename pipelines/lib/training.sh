@@ -53,6 +53,7 @@ train_in() {
     add_option STEPS --steps
     add_option SEED --seed
     add_device_options
+    [[ -z ${GAE_MEMORY-} ]] || COMMAND+=(--memory "$GAE_MEMORY") # Open MPI gives other hosts' ranks no environment
     trainer=("${COMMAND[@]}" "${@:5}")
 
     is_out_of_date "$stage" || return 0
