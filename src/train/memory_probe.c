@@ -8,13 +8,19 @@
 #include "kernels/products.h"
 #include "model/feeds.h"
 #include "model/fine_tuning.h"
+#include "sys/capacity.h"
 
-/* The sizes of the probes are multiples of a unit, of at least this many nodes and this many for each of a node's
- * edges.
- */
+/* A probe has a multiple of some unit of nodes: at least this many, and this many for each of a node's edges. */
 enum { LEAST_UNIT = 32, UNIT_PER_DEGREE = 4 };
+/* With more, the probes of a dense graph would be larger than the graph. Its other edges are counted separately. */
+enum { MOST_EDGES_PER_NODE = 128 };
 /* The transpose of a sparse matrix has a column, a value and a place for each entry. */
 enum { BYTES_OF_TRANSPOSED_ENTRY = 16 };
+
+struct probe_size {
+    int32_t nodes;
+    double edges_per_node;
+};
 
 /* Must not move. */
 struct probe {
@@ -27,15 +33,12 @@ struct probe {
     struct error *err;
 };
 
-static double edges_per_node(const struct dataset *dataset) {
-    return (double)dataset->edges[EDGES_TRAIN].count / (double)dataset->ids.count;
-}
-
 /* A ring in which each node links to some of the next odd ones, so that it has two sides. */
-static int make_graph(struct probe *p, int32_t nodes) {
+static int make_graph(struct probe *p, struct probe_size size) {
     const struct dataset *real = p->request->dataset;
     struct edge_list *edges = &p->graph.edges[EDGES_TRAIN];
-    size_t count = (size_t)ceil(edges_per_node(real) * nodes);
+    int32_t nodes = size.nodes;
+    size_t count = (size_t)ceil(size.edges_per_node * nodes);
     p->graph = (struct dataset){.ids.count = (size_t)nodes, .kind = real->kind};
     edges->is_directed = real->kind.is_directed;
     if (real->kind.has_sides && !(p->graph.sides = alloc_array((size_t)nodes, sizeof *p->graph.sides, p->err)))
@@ -83,14 +86,30 @@ static int make_features(struct probe *p, int32_t nodes) {
     return takes_dense_features(p->request) ? csr_densify(features, p->err) : 0;
 }
 
+static struct shape shape_in_probe(const struct probe *p, const struct model_variable *variable) {
+    return variable->has_feature_rows ? SHAPE_MATRIX(p->features.columns, variable->shape.dims[1]) : variable->shape;
+}
+
+/* Such a model is about to be refused, and a probe would first fill the disk with its spilled variables. */
+static bool variables_exceed_memory(const struct probe *p) {
+    const struct model *model = p->request->model;
+    double bytes = 0;
+    for (const struct model_variable *v = model->variables; v < model->variables + model->variable_count; v++) {
+        struct shape shape = shape_in_probe(p, v);
+        bytes += (double)shape_count(&shape) * (double)dtype_size(v->dtype);
+    }
+    return bytes > capacity_memory_limit();
+}
+
 static int make_variables(struct probe *p) {
     const struct model *model = p->request->model;
+    if (variables_exceed_memory(p))
+        return error_set(p->err, NULL, "the model is too large to probe");
     for (const struct model_variable *v = model->variables; v < model->variables + model->variable_count; v++) {
         struct tensor *value = &p->session.variables[v->node];
-        struct shape shape = v->has_feature_rows ? SHAPE_MATRIX(p->features.columns, v->shape.dims[1]) : v->shape;
         if (v->kind == VARIABLE_COMPANION)
             continue;
-        if (tensor_resize(value, v->dtype, shape, p->err) < 0)
+        if (tensor_resize(value, v->dtype, shape_in_probe(p, v), p->err) < 0)
             return -1;
         memset(value->data, 0, tensor_bytes(value));
     }
@@ -120,11 +139,11 @@ static int run_plans(struct probe *p) {
     return 0;
 }
 
-static int measure(const struct probe_request *request, int32_t nodes, double *bytes, struct error *err) {
+static int measure(const struct probe_request *request, struct probe_size size, double *bytes, struct error *err) {
     struct probe p = {.request = request, .err = err};
     struct cpu cpu;
     int rc = -1;
-    if (make_graph(&p, nodes) < 0 || make_features(&p, nodes) < 0 || cpu_open(&cpu, 1, err) < 0 ||
+    if (make_graph(&p, size) < 0 || make_features(&p, size.nodes) < 0 || cpu_open(&cpu, 1, err) < 0 ||
         session_open(&p.session, &request->model->graph, cpu, err) < 0)
         goto done;
     p.session.fusion = request->fusion;
@@ -155,19 +174,31 @@ static double transposed_bytes_per_node(const struct probe_request *request) {
     return is_wide && !takes_dense_features(request) ? copies * cells_per_node(request) * BYTES_OF_TRANSPOSED_ENTRY : 0;
 }
 
-int memory_probe(const struct probe_request *request, struct step_memory *memory, struct error *err) {
-    double unit = fmax(LEAST_UNIT, 2 * ceil(UNIT_PER_DEGREE * edges_per_node(request->dataset) / 2)), bytes[3];
+static int extend_probes(const struct probe_request *request, struct step_memory *memory, struct error *err) {
+    double real_edges = (double)request->dataset->edges[EDGES_TRAIN].count / (double)request->dataset->ids.count;
+    double edges = fmin(real_edges, MOST_EDGES_PER_NODE), bytes[3], with_half_the_edges, per_edge = 0;
+    double unit = fmax(LEAST_UNIT, 2 * ceil(UNIT_PER_DEGREE * edges / 2));
     if (!request->fusion) /* so that the tensors of all pairs are the largest, as they will be */
         unit = fmax(unit, 2.0 * (double)MIN(request->model->description.config.latent, 256));
     size_t probes = request->fusion ? 2 : 3;
-    *memory = (struct step_memory){0};
     for (size_t i = 0; i < probes; i++)
-        if (measure(request, (int32_t)((double)(i + 1) * unit), &bytes[i], err) < 0)
-            return err->code == ERROR_OUT_OF_MEMORY ? -1 : 0;
+        if (measure(request, (struct probe_size){(int32_t)((double)(i + 1) * unit), edges}, &bytes[i], err) < 0)
+            return -1;
+    if (real_edges > edges) {
+        if (measure(request, (struct probe_size){(int32_t)unit, edges / 2}, &with_half_the_edges, err) < 0)
+            return -1;
+        per_edge = fmax(bytes[0] - with_half_the_edges, 0) / (unit * edges / 2);
+    }
     double bend = request->fusion ? 0 : fmax(bytes[2] - 2 * bytes[1] + bytes[0], 0) / 2;
     double slope = fmax(bytes[1] - bytes[0] - 3 * bend, 0);
     *memory = (struct step_memory){.fixed = fmax(bytes[0] - slope - bend, 0),
-                                   .per_node = slope / unit + transposed_bytes_per_node(request),
+                                   .per_node = slope / unit + (real_edges - edges) * per_edge +
+                                               transposed_bytes_per_node(request),
                                    .per_pair = bend / (unit * unit)};
     return 0;
+}
+
+int memory_probe(const struct probe_request *request, struct step_memory *memory, struct error *err) {
+    *memory = (struct step_memory){0};
+    return extend_probes(request, memory, err) < 0 && err->code == ERROR_OUT_OF_MEMORY ? -1 : 0;
 }

@@ -22,7 +22,7 @@ struct probe_request {
     bool fusion, is_anchored;
 };
 
-/* A model that cannot run on another graph gets zeros; if it is damaged, its first step says so. */
+/* A model that cannot run on a small graph gets zeros. If it is damaged, its first step says so. */
 int memory_probe(const struct probe_request *request, struct step_memory *memory, struct error *err);
 
 #endif
