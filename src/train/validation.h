@@ -6,8 +6,8 @@
 
 /* Set the record's score for the present step, or NaN if it is not measured there, and keep a new best step. */
 int validation_run(struct trainer *trainer);
-/* If the config's patience is spent, make the present step the goal. The record alone decides, so a later command with
- * a larger goal stops here too. */
+/* If the config's patience is spent, or the run has converged, make the present step the goal. The record decides, so
+ * a later command stops here too, unless it gives a converged run a number of steps. */
 void validation_stop_early(struct trainer *trainer);
 
 #endif

@@ -82,9 +82,13 @@ static const struct cli CLI = {
 };
 
 static int check_usage(const struct train_request *request, struct error *err) {
+    enum { FEWEST_BATCH_NODES = 16 };
     const struct restore_options *restore = &request->restore;
     if (request->tuning.learning_rate == 0)
         return error_set(err, NULL, "--learning-rate must be above 0");
+    if (request->batch_nodes > 0 && request->batch_nodes < FEWEST_BATCH_NODES)
+        return error_set(err, NULL, "--batch-nodes must be 0, or at least %d: a smaller batch has next to no edges",
+                         FEWEST_BATCH_NODES);
     if (!restore->checkpoint &&
         (restore->keep_optimizer || restore->claims.align_features || restore->claims.same_nodes ||
          restore->maps.count || restore->only.count || restore->reinit.count))

@@ -83,8 +83,8 @@ static double wanted_batch(const struct trainer *t) {
                                : fmax(USUAL_BATCH_NODES, (double)t->dataset.ids.count / USUAL_BATCHES_PER_PASS);
 }
 
-static struct batching batching_for(const struct trainer *t, double batch_nodes) {
-    int64_t per_step = batches_per_step(), nodes = (int64_t)t->dataset.ids.count;
+static struct batching batching_for(const struct trainer *t, double batch_nodes, int64_t per_step) {
+    int64_t nodes = (int64_t)t->dataset.ids.count;
     int64_t steps_per_pass = (int64_t)ceil((double)nodes / (batch_nodes * (double)per_step));
     int64_t parts_per_batch = MAX(MIN(PARTS_PER_BATCH, nodes / (steps_per_pass * per_step) / PARTS_PER_BATCH), 1);
     return (struct batching){
@@ -94,6 +94,13 @@ static struct batching batching_for(const struct trainer *t, double batch_nodes)
         .pace = learns_node_rows(t) ? steps_per_pass : (steps_per_pass - 1) / STEPS_IN_PASS_FOR_SHARED + 1,
         .by_rows = takes_rows(t),
     };
+}
+
+/* For a request that has --batch-nodes. */
+static struct batching batching_as_asked(const struct trainer *t, int64_t per_step) {
+    int64_t asked = t->request->batch_nodes;
+    return asked > 0 && (size_t)asked < t->dataset.ids.count ? batching_for(t, (double)asked, per_step)
+                                                             : (struct batching){0};
 }
 
 /* What batches need however small they are. */
@@ -112,7 +119,7 @@ static void hint_at_remedy(const struct trainer *t, const struct memory_forecast
     int64_t latent = (int64_t)((double)config->latent * (USABLE_SHARE * room.memory - fixed) / fmax(needed - fixed, 1));
     if (!t->session.fusion && forecast_memory(t, true, &fused, &ignored) == 0)
         error_hint(t->err, "without --no-fusion it needs %.1f GB", forecast_whole_steps(&fused) / 1e9);
-    else if (t->record.step > 0 || t->request->batch_nodes == 0)
+    else if (t->record.step > 0 || t->request->batch_nodes >= 0)
         error_hint(t->err, "a run on batches needs less: %s",
                    t->record.step > 0 ? "start a new one from these weights with --restore (with make: finetune)"
                                       : "leave out --batch-nodes");
@@ -143,11 +150,10 @@ static int choose(struct trainer *t, const struct memory_forecast *f, struct roo
     bool fits = whole_graph_fits(f, room) || request->ignore_memory;
     if (t->record.step == 0) {
         *batching = (struct batching){0};
-        if (request->batch_nodes > 0 && (double)request->batch_nodes < f->nodes)
-            *batching = batching_for(t, (double)request->batch_nodes);
-        else if (request->batch_nodes < 0 && t->session.fusion && (!fits || batches_are_quicker(t)) &&
-                 batches_fit(t, f, room))
-            *batching = batching_for(t, fmin(largest_batch(t, f, room), wanted_batch(t)));
+        if (request->batch_nodes >= 0)
+            *batching = batching_as_asked(t, batches_per_step());
+        else if (t->session.fusion && (!fits || batches_are_quicker(t)) && batches_fit(t, f, room))
+            *batching = batching_for(t, fmin(largest_batch(t, f, room), wanted_batch(t)), batches_per_step());
     }
     /* A card that is too small says so itself. */
     if (batching->parts || request->ignore_memory || forecast_whole_steps(f) <= USABLE_SHARE * room.memory)
@@ -171,6 +177,15 @@ static void announce(const struct trainer *t) {
                        batching->batches_per_step, ranks_count() - batching->batches_per_step);
 }
 
+static void warn_if_asked_too_late(const struct trainer *t) {
+    const struct batching *kept = &t->record.batching;
+    if (t->request->batch_nodes < 0 ||
+        batching_as_asked(t, kept->parts ? kept->batches_per_step : batches_per_step()).parts == kept->parts)
+        return;
+    notice_warning("--batch-nodes has no effect, since a run goes on as it began; to change that, start a new one "
+                   "from these weights with --restore (with make: finetune)");
+}
+
 int batches_choose(struct trainer *t) {
     struct memory_forecast f;
     struct room room = find_room(t);
@@ -184,6 +199,7 @@ int batches_choose(struct trainer *t) {
     trainer_set_goal(t);
     if (t->record.step >= t->goal)
         return 0;
+    warn_if_asked_too_late(t);
     if (t->record.batching.parts)
         announce(t);
     else if (!t->session.gpu)
