@@ -109,6 +109,20 @@ peak_megabytes() {
     diff <(tensors paused) <(tensors whole)
 }
 
+@test "batches: --batch-nodes is refused if it is tiny, and warns if a run has begun otherwise" {
+    graph g && prepared m g
+    exits 2 train m tiny --batch-nodes 1
+    says "at least 16"
+    train m whole --steps 1
+    train m batches --steps 1 --batch-nodes 30
+    step=1
+    for asked in "whole 0 0" "whole 500 0" "whole 30 1" "batches 30 0" "batches 20 1" "batches 0 1"; do
+        read -r run nodes warns <<<"$asked"
+        exits 0 train m "$run" --steps $((++step)) --batch-nodes "$nodes"
+        [ "$(awk '/--batch-nodes has no effect/ { n++ } END { print n + 0 }' <<<"$output")" = "$warns" ]
+    done
+}
+
 @test "batches: ranks sum their gradients, read no dataset, and resume on any number" {
     needs_mpi
     allow_any_ranks
@@ -121,6 +135,7 @@ peak_megabytes() {
         train m one --steps 12 "${options[@]}"
         mpirun -n 2 sh -c 'exec gae-train --data "rank$OMPI_COMM_WORLD_RANK.h5" "$@"' sh --meta m.meta --dir mixed --steps 4 "${options[@]}" </dev/null
         train m mixed --steps 8 --threads 1
+        cp mixed/model.ckpt-4.meta mixed/model.ckpt-8.meta # as TensorFlow leaves it: the record is behind the weights
         exits 0 mpirun -n 3 gae-train --meta m.meta --data m.h5 --dir mixed --steps 12 --threads 1 </dev/null
         says "1 of its ranks have nothing to do"
         diff <(tensors one) <(tensors mixed)
@@ -186,6 +201,16 @@ peak_megabytes() {
         awk -v asked="${BASH_REMATCH[1]}" -v peak="$peak" 'BEGIN { share = 0.85 * asked * 1e9 / (peak * 2^20); print share
             exit share < 0.8 || share > 1.2 }'
     done
+}
+
+@test "memory: the forecast takes little itself, for a dense graph or a model that is far too large" {
+    ! is_sanitized || skip "too slow under the sanitizers"
+    gae-synth --nodes 1000 --edges 350000 --features 4 --output g && gae-load g --val 0 --test 0 --output m.h5
+    model m "$DEFAULT" latent=8 pair_model=false
+    peak=$(peak_megabytes gae-train --meta m.meta --data m.h5 --dir run --steps 1)
+    ((peak < 60))
+    model m "$GAE_CONFIG" 'hidden=[8192]' latent=8192
+    TMPDIR=$PWD/missing refuses "needs about" train m wide --memory 200M
 }
 
 @test "memory: a limit that makes no sense is refused" {

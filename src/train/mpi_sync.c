@@ -98,6 +98,7 @@ void mpi_divide_kernels(struct trainer *t) {
 }
 
 void mpi_broadcast_variables(struct trainer *t) {
+    ranks_broadcast(&t->record.step, sizeof t->record.step);
     for (size_t i = 0; i < t->model.variable_count; i++) {
         struct tensor *value = &t->session.variables[t->model.variables[i].node];
         ranks_broadcast(value->data, tensor_bytes(value));

@@ -14,7 +14,7 @@ int mpi_agree_on_job(struct trainer *trainer, bool ready, int64_t *threads);
 int mpi_report_difference(const struct trainer *trainer, const char *difference);
 /* Unless the ranks take batches, let the session's kernels divide their work among them. */
 void mpi_divide_kernels(struct trainer *trainer);
-/* Give every rank rank 0's variables and anchors. */
+/* Give every rank rank 0's variables and anchors, and its step, which TensorFlow may have taken past the record's. */
 void mpi_broadcast_variables(struct trainer *trainer);
 /* Whether any rank has `stop` set. */
 bool mpi_any_rank_stops(bool stop);

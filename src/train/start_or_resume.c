@@ -228,8 +228,7 @@ static int resume_anchors(struct trainer *t, const char *prefix) {
 
 static int resume(struct trainer *t, struct resume_point *latest) {
     struct run_record *record = &t->record;
-    if (model_load(&t->model, &latest->checkpoint, false, &t->session, t->err) < 0 ||
-        resume_anchors(t, latest->checkpoint.prefix) < 0)
+    if (model_load(&t->model, &latest->checkpoint, false, &t->session, t->err) < 0)
         return -1;
     if (latest->step < 0)
         t->latest = alloc_string(latest->checkpoint.prefix, t->err);
@@ -245,6 +244,8 @@ static int resume(struct trainer *t, struct resume_point *latest) {
         record->step = counted;
         record->score = NAN;
     }
+    if (resume_anchors(t, latest->checkpoint.prefix) < 0)
+        return -1;
     if (record->best_step == NO_STEP || record->best_step == latest->step)
         return 0;
     int best_is_whole = store_check(t->request->directory, TRAINER_STORE, record->best_step, t->err);
