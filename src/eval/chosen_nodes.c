@@ -20,7 +20,7 @@ struct reader {
     int id_column, graph_column, side_column;
     enum side side;                         /* of the ids, unless a column says */
     bool *is_chosen, *is_chosen_everywhere; /* by node; the second by the first node with an id */
-    struct csr namesakes; /* only if the table names graphs: for the first node with an id, all that have it */
+    struct csr namesakes;                   /* only if the table names graphs */
     size_t unknown, first_unknown_line;
     struct error *err;
 };
@@ -58,20 +58,6 @@ static int choose_columns(struct reader *r) {
     return rows_settle_header(rows, NULL, has_header, r->err);
 }
 
-static int list_namesakes(struct reader *r) {
-    const struct names *ids = &r->dataset->ids;
-    int32_t count = (int32_t)ids->count;
-    if (csr_allocate(&r->namesakes, count, count, ids->count, r->err) < 0)
-        return -1;
-    for (int32_t node = 0; node < count; node++)
-        csr_count(&r->namesakes, names_find(ids, ids->items[node]));
-    csr_start_filling(&r->namesakes);
-    for (int32_t node = 0; node < count; node++)
-        csr_place(&r->namesakes, names_find(ids, ids->items[node]), node, 1);
-    csr_finish_filling(&r->namesakes);
-    return 0;
-}
-
 /* Returns whether the row names a node. */
 static bool take_row(struct reader *r) {
     bool is_target =
@@ -82,12 +68,10 @@ static bool take_row(struct reader *r) {
     int32_t graph = first < 0 ? -1 : id_index_find(&r->graphs, r->rows.cells[r->graph_column]);
     if (graph < 0)
         return false;
-    const int64_t *start = r->namesakes.row_start + first;
-    struct row_list namesakes = {r->namesakes.column + start[0], (size_t)(start[1] - start[0])};
-    struct row_list own = chosen_nodes_within(&namesakes, dataset_graph_nodes(r->dataset, (size_t)graph));
-    if (own.count)
-        r->is_chosen[own.items[0]] = true;
-    return own.count > 0;
+    int32_t node = namesake_within(&r->namesakes, first, dataset_graph_nodes(r->dataset, (size_t)graph));
+    if (node >= 0)
+        r->is_chosen[node] = true;
+    return node >= 0;
 }
 
 static int read_rows(struct reader *r, struct row_list *nodes) {
@@ -121,7 +105,7 @@ static int read_table(struct reader *r, const struct text_file *text, struct row
     if (node_index_open(&r->nodes, r->dataset, r->err) < 0 ||
         id_index_open(&r->graphs, &r->dataset->collection.names, r->err) < 0 ||
         rows_open_as(&r->rows, text, &choices, false, r->err) < 0 || choose_columns(r) < 0 ||
-        (r->graph_column >= 0 && list_namesakes(r) < 0))
+        (r->graph_column >= 0 && namesakes_list(&r->dataset->ids, &r->namesakes, r->err) < 0))
         return -1;
     return read_rows(r, nodes);
 }

@@ -31,3 +31,28 @@ int node_index_close(struct node_index *index, int rc, struct error *err) {
     }
     return rc;
 }
+
+int namesakes_list(const struct names *ids, struct csr *namesakes, struct error *err) {
+    int32_t count = (int32_t)ids->count;
+    if (csr_allocate(namesakes, count, count, ids->count, err) < 0)
+        return -1;
+    for (int32_t node = 0; node < count; node++)
+        csr_count(namesakes, names_find(ids, ids->items[node]));
+    csr_start_filling(namesakes);
+    for (int32_t node = 0; node < count; node++)
+        csr_place(namesakes, names_find(ids, ids->items[node]), node, 1);
+    csr_finish_filling(namesakes);
+    return 0;
+}
+
+int32_t namesake_within(const struct csr *namesakes, int32_t first, struct node_range graph) {
+    int64_t low = namesakes->row_start[first], end = namesakes->row_start[first + 1];
+    for (int64_t high = end; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (namesakes->column[middle] < graph.begin)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < end && namesakes->column[low] < graph.end ? namesakes->column[low] : -1;
+}

@@ -20,4 +20,9 @@ int32_t node_index_find(struct node_index *index, enum side side, const char *id
 /* Returns `rc`, or -1 if a lookup ran out of memory. */
 int node_index_close(struct node_index *index, int rc, struct error *err);
 
+/* Graphs of a collection may share ids. In `namesakes`, the row of the first node with an id lists all that have it. */
+int namesakes_list(const struct names *ids, struct csr *namesakes, struct error *err);
+/* The node of `graph` that has the id of node `first`, or -1. */
+int32_t namesake_within(const struct csr *namesakes, int32_t first, struct node_range graph);
+
 #endif

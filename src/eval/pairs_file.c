@@ -19,38 +19,10 @@ struct reader {
     struct node_index nodes;
     struct id_index graphs;
     int columns[PAIR_COLUMNS]; /* -1 for a graph column that is not there */
-    /* Graphs of a collection may share ids. The row of the first node with an id lists all nodes that have it. */
-    struct csr nodes_by_id;
+    struct csr namesakes;
     size_t within_sides, unknown_pairs, first_unknown_line;
     struct error *err;
 };
-
-static int index_nodes_by_id(struct reader *r) {
-    const struct names *ids = &r->dataset->ids;
-    if (csr_allocate(&r->nodes_by_id, (int32_t)ids->count, (int32_t)ids->count, ids->count, r->err) < 0)
-        return -1;
-    for (size_t node = 0; node < ids->count; node++)
-        csr_count(&r->nodes_by_id, names_find(ids, ids->items[node]));
-    csr_start_filling(&r->nodes_by_id);
-    for (size_t node = 0; node < ids->count; node++)
-        csr_place(&r->nodes_by_id, names_find(ids, ids->items[node]), (int32_t)node, 1);
-    csr_finish_filling(&r->nodes_by_id);
-    return 0;
-}
-
-/* The node of `graph` that has the id of node `first`, or -1. */
-static int32_t same_id_in(const struct reader *r, int32_t first, size_t graph) {
-    struct node_range range = dataset_graph_nodes(r->dataset, graph);
-    int64_t low = r->nodes_by_id.row_start[first], end = r->nodes_by_id.row_start[first + 1];
-    for (int64_t high = end; low < high;) {
-        int64_t middle = (low + high) / 2;
-        if (r->nodes_by_id.column[middle] < range.begin)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < end && r->nodes_by_id.column[low] < range.end ? r->nodes_by_id.column[low] : -1;
-}
 
 /* The column that is headed as the graphs', or else a first one that mostly names them. */
 static int find_graph_column(struct reader *r, int *column) {
@@ -123,7 +95,9 @@ static int add_unknown_pair(struct reader *r) {
 }
 
 static int add_in_graph(struct reader *r, struct edge firsts, size_t graph) {
-    struct edge nodes = {same_id_in(r, firsts.a, graph), same_id_in(r, firsts.b, graph)};
+    struct node_range range = dataset_graph_nodes(r->dataset, graph);
+    struct edge nodes = {namesake_within(&r->namesakes, firsts.a, range),
+                         namesake_within(&r->namesakes, firsts.b, range)};
     return nodes.a < 0 || nodes.b < 0 ? 0 : add_pair(r, (struct given_pair){nodes});
 }
 
@@ -144,8 +118,8 @@ static int read_row(struct reader *r) {
         if (graph >= 0 && add_in_graph(r, firsts, (size_t)graph) < 0)
             return -1;
     } else {
-        for (int64_t at = r->nodes_by_id.row_start[firsts.a]; at < r->nodes_by_id.row_start[firsts.a + 1]; at++)
-            if (add_in_graph(r, firsts, dataset_graph_of(dataset, r->nodes_by_id.column[at])) < 0)
+        for (int64_t at = r->namesakes.row_start[firsts.a]; at < r->namesakes.row_start[firsts.a + 1]; at++)
+            if (add_in_graph(r, firsts, dataset_graph_of(dataset, r->namesakes.column[at])) < 0)
                 return -1;
     }
     return r->pairs->count > before ? 0 : add_unknown_pair(r);
@@ -187,7 +161,8 @@ static int read_table(struct reader *r, struct text_file *text, const struct tab
         id_index_open(&r->graphs, &r->dataset->collection.names, r->err) < 0 ||
         rows_open_as(&r->rows, text, choices, false, r->err) < 0)
         return -1;
-    if (choose_columns(r, choices) < 0 || index_nodes_by_id(r) < 0 || read_rows(r) < 0)
+    if (choose_columns(r, choices) < 0 || namesakes_list(&r->dataset->ids, &r->namesakes, r->err) < 0 ||
+        read_rows(r) < 0)
         return -1;
     json_t *account = account_start(&r->rows, "pairs", "not used");
     account_set_role(&account, r->columns[PAIR_GRAPH], "graph");
@@ -204,7 +179,7 @@ int pairs_read(struct given_pairs *pairs, const char *path, const struct table_c
     int rc = text_file_read_as(&text, path, &choices->file, err);
     if (rc >= 0)
         rc = read_table(&r, &text, choices);
-    csr_release(&r.nodes_by_id);
+    csr_release(&r.namesakes);
     profile_release(&r.profile);
     rc = id_index_close(&r.graphs, node_index_close(&r.nodes, rc, err), err);
     rows_release(&r.rows);
