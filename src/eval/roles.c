@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/spill.h"
 
 enum own_column {
     DEGREE,
@@ -29,7 +31,7 @@ static bool ranks_below(const struct csr *graph, int32_t a, int32_t b) {
 
 /* Each edge once, from its end of lower degree. A hub then has few, which keeps the count of triangles quick. */
 static int orient(const struct csr *graph, struct csr *upward, struct error *err) {
-    if (csr_allocate(upward, graph->rows, graph->rows, (csr_entries(graph) - (size_t)graph->rows) / 2, err) < 0)
+    if (csr_allocate_pattern(upward, graph->rows, graph->rows, (csr_entries(graph) - (size_t)graph->rows) / 2, err) < 0)
         return -1;
     int64_t count = 0;
     for (int32_t node = 0; node < graph->rows; node++) {
@@ -90,29 +92,52 @@ static void describe_node(const struct csr *graph, int32_t node, double triangle
         row[FIRST_DEGREE_BIN + bin] = (float)fmax(1 - fabs(place - bin), 0);
 }
 
-static void average_neighbours(const struct csr *graph, int32_t node, float *out, size_t stride) {
-    double sums[OWN_COLUMNS] = {0}, count = fmax((double)degree_of(graph, node), 1);
-    for (int64_t at = graph->row_start[node]; at < graph->row_start[node + 1]; at++)
-        for (int k = 0; graph->column[at] != node && k < OWN_COLUMNS; k++)
-            sums[k] += out[(size_t)graph->column[at] * stride + (size_t)k];
-    for (int k = 0; k < OWN_COLUMNS; k++)
-        out[(size_t)node * stride + OWN_COLUMNS + (size_t)k] = (float)(sums[k] / count);
-}
-
-int roles_compute(const struct csr *graph, float *out, size_t stride, struct error *err) {
+static int describe_nodes(const struct csr *graph, float *out, size_t stride, struct error *err) {
     struct csr upward = {0};
-    int32_t *marked_by = alloc_array((size_t)graph->rows, sizeof *marked_by, err);
-    int64_t *triangles = marked_by ? alloc_array((size_t)graph->rows, sizeof *triangles, err) : NULL;
+    int32_t *marked_by = alloc_huge_array((size_t)graph->rows, sizeof *marked_by, err);
+    int64_t *triangles = marked_by ? alloc_huge_array((size_t)graph->rows, sizeof *triangles, err) : NULL;
     int rc = triangles ? orient(graph, &upward, err) : -1;
     if (rc == 0) {
         count_triangles(&upward, marked_by, triangles);
         for (int32_t node = 0; node < graph->rows; node++)
             describe_node(graph, node, (double)triangles[node], out + (size_t)node * stride);
-        for (int32_t node = 0; node < graph->rows; node++)
-            average_neighbours(graph, node, out, stride);
     }
     csr_release(&upward);
     free(marked_by);
     free(triangles);
     return rc;
+}
+
+/* `strip` has `width` columns for each node. */
+static void average_neighbours(const struct csr *graph, int32_t node, const float *strip, size_t width, float *means) {
+    double sums[OWN_COLUMNS] = {0}, count = fmax((double)degree_of(graph, node), 1);
+    for (int64_t at = graph->row_start[node]; at < graph->row_start[node + 1]; at++)
+        for (size_t k = 0; graph->column[at] != node && k < width; k++)
+            sums[k] += strip[(size_t)graph->column[at] * width + k];
+    for (size_t k = 0; k < width; k++)
+        means[k] = (float)(sums[k] / count);
+}
+
+/* `out` may be spilled (base/spill.h), so the neighbours' values are read from a copy of as many columns as fit. */
+static int describe_neighbours(const struct csr *graph, float *out, size_t stride, struct error *err) {
+    enum { NARROWEST_STRIP = 2 };
+    size_t nodes = (size_t)graph->rows, width = OWN_COLUMNS;
+    while (width > NARROWEST_STRIP && spill_takes(nodes * width * sizeof *out) &&
+           (double)(nodes * width * sizeof *out) > spill_room())
+        width /= 2;
+    float *strip = alloc_huge_array(nodes, width * sizeof *strip, err);
+    if (!strip)
+        return -1;
+    for (size_t first = 0; first < OWN_COLUMNS; first += width) {
+        for (size_t node = 0; node < nodes; node++)
+            memcpy(strip + node * width, out + node * stride + first, width * sizeof *strip);
+        for (size_t node = 0; node < nodes; node++)
+            average_neighbours(graph, (int32_t)node, strip, width, out + node * stride + OWN_COLUMNS + first);
+    }
+    free(strip);
+    return 0;
+}
+
+int roles_compute(const struct csr *graph, float *out, size_t stride, struct error *err) {
+    return describe_nodes(graph, out, stride, err) < 0 ? -1 : describe_neighbours(graph, out, stride, err);
 }

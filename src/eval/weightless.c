@@ -31,7 +31,9 @@ struct projection {
     size_t nodes, keys;
     uint64_t *key;  /* of each feature column, or node */
     double *length; /* of each node's features */
-    float *signs, *state, *next, *scratch, *out;
+    float *signs, *scratch, *out;
+    float *state, *next; /* a block before and after a hop; both are read at random */
+    float *sum; /* of a block's hops, so that `out`, which is far larger, is gone through once for each block */
 };
 
 static size_t propagated_columns(const struct dataset *dataset) {
@@ -48,10 +50,11 @@ static int projection_open(struct projection *p, const struct dataset *dataset, 
     struct dense_product product = dense_projection(p);
     size_t scratch = csr_is_dense(features) ? dense_multiply_scratch(p->cpu, &product) : 0;
     if (!(p->key = alloc_array(p->keys, sizeof *p->key, err)) ||
-        !(p->length = alloc_array(p->nodes, sizeof *p->length, err)) ||
-        !(p->signs = alloc_array(p->keys, BLOCK * sizeof(float), err)) ||
-        !(p->state = alloc_array(p->nodes, BLOCK * sizeof(float), err)) ||
-        !(p->next = alloc_array(p->nodes, BLOCK * sizeof(float), err)) ||
+        !(p->length = alloc_huge_array(p->nodes, sizeof *p->length, err)) ||
+        !(p->state = alloc_huge_array(p->nodes, BLOCK * sizeof(float), err)) ||
+        !(p->next = alloc_huge_array(p->nodes, BLOCK * sizeof(float), err)) ||
+        !(p->signs = alloc_array((size_t)features->columns, BLOCK * sizeof(float), err)) ||
+        !(p->sum = alloc_array(p->nodes, BLOCK * sizeof(float), err)) ||
         !(p->scratch = alloc_array(scratch, sizeof(float), err)))
         return -1;
     for (size_t i = 0; i < p->keys; i++)
@@ -70,6 +73,7 @@ static void projection_release(struct projection *p) {
     free(p->signs);
     free(p->state);
     free(p->next);
+    free(p->sum);
     free(p->scratch);
 }
 
@@ -93,21 +97,23 @@ static void project(const struct projection *p, size_t first) {
             p->state[node * BLOCK + k] = (float)(p->state[node * BLOCK + k] / p->length[node]);
 }
 
-static void add_state(const struct projection *p, size_t first) {
+static void add_block(const struct projection *p, const float *block, float *to, size_t stride) {
     for (size_t node = 0; node < p->nodes; node++)
         for (size_t k = 0; k < BLOCK; k++)
-            p->out[node * WIDTH + first + k] += p->state[node * BLOCK + k];
+            to[node * stride + k] += block[node * BLOCK + k];
 }
 
 static void add_hops(struct projection *p, size_t first) {
+    memset(p->sum, 0, p->nodes * BLOCK * sizeof *p->sum);
     for (int hop = 1; hop <= LAST_HOP; hop++) {
         float *before = p->state;
         sparse_multiply(p->cpu, p->propagation, before, BLOCK, p->next);
         p->state = p->next;
         p->next = before;
         if (hop >= FIRST_HOP)
-            add_state(p, first);
+            add_block(p, p->state, p->sum, BLOCK);
     }
+    add_block(p, p->sum, p->out + first, WIDTH);
 }
 
 static void scale_to_length(float *values, size_t count, double length) {
@@ -137,7 +143,7 @@ static void fill(struct projection *p, size_t propagated) {
             add_hops(p, first);
             long_task_update(&task, first + BLOCK);
         } else {
-            add_state(p, first);
+            add_block(p, p->state, p->out + first, WIDTH);
         }
     }
     for (size_t node = 0; node < p->nodes; node++) {
