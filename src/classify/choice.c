@@ -412,10 +412,12 @@ int choose_majority(const struct targets *targets, struct row_list rows, struct 
     *head = (struct head){.exists = true, .bias = arena_array(arena, targets->outputs, sizeof(float), err)};
     head->threshold = targets->may_have_none ? 0.5 : 0;
     int rc = head->bias ? lesson_take(&lesson, targets, rows, &scratch, err) : -1;
+    double sums[MOST_CLASSES] = {0};
+    for (size_t i = 0; rc == 0 && i < rows.count; i++)
+        for (size_t c = 0; c < targets->outputs; c++)
+            sums[c] += lesson.targets[i * targets->outputs + c];
     for (size_t c = 0; rc == 0 && c < targets->outputs; c++) {
-        double sum = 0, count = (double)rows.count;
-        for (size_t i = 0; i < rows.count; i++)
-            sum += lesson.targets[i * targets->outputs + c];
+        double sum = sums[c], count = (double)rows.count;
         if (targets->task == TASK_REGRESSION)
             head->bias[c] = (float)(sum / count);
         else

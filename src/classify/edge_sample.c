@@ -41,7 +41,7 @@ static void mark_if_known(struct keys *keys, int64_t key) {
 
 static int visit_edges(const struct dataset *dataset, bool by_graph, void (*visit)(struct keys *, int64_t),
                        struct keys *keys, struct error *err) {
-    uint64_t *hashes = alloc_array(dataset->ids.count, sizeof *hashes, err);
+    uint64_t *hashes = alloc_huge_array(dataset->ids.count, sizeof *hashes, err);
     if (!hashes)
         return -1;
     for (size_t node = 0; node < dataset->ids.count; node++)

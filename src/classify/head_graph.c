@@ -210,14 +210,10 @@ static struct port mean_shift(struct maker *m, float *fitted, struct port scores
     struct builder *b = m->b;
     float *mean = floats(m, m->outputs);
     size_t nodes = m->inputs->targets->rows;
-    for (size_t c = 0; mean && c < m->outputs; c++) {
-        double sum = 0;
-        for (size_t node = 0; node < nodes; node++)
-            sum += fitted[node * m->outputs + c];
-        mean[c] = (float)(sum / (double)nodes);
-        for (size_t node = 0; node < nodes; node++)
-            fitted[node * m->outputs + c] -= mean[c];
-    }
+    if (!mean)
+        return NO_PORT;
+    find_means(fitted, NULL, nodes, m->outputs, mean);
+    subtract_row(fitted, nodes, m->outputs, mean);
     struct port excess = graph_sums(m, formula_subtract(b, scores, variable(m, "centre", mean, 1, m->outputs)));
     struct port sizes = graph_sums(m, m->ones);
     struct port shift = formula_divide(b, excess, formula_add(b, sizes, build_float(b, CENTRING_PRIOR_NODES)));

@@ -63,6 +63,17 @@ static float *floats(struct inputs *in, size_t count, struct error *err) {
     return arena_array(&in->arena, count, sizeof(float), err);
 }
 
+static bool is_small_enough_to_propagate(const struct inputs *in) {
+    size_t entries = csr_entries(&in->adjacency->target) + csr_entries(in->features);
+    return entries * MAX(in->targets->outputs, NARROWEST_PASS) <= MOST_PROPAGATION_WORK &&
+           (size_t)in->features->columns * LENGTH_PROBES <= MOST_WEIGHTS;
+}
+
+/* For an array that the input 'neighbours' reads in every iteration. Without that, it may as well be spilled early. */
+static void *alloc_for_passes(const struct inputs *in, size_t count, size_t size, struct error *err) {
+    return is_small_enough_to_propagate(in) ? alloc_huge_array(count, size, err) : alloc_array(count, size, err);
+}
+
 static struct input *add_input(struct inputs *in, const char *name, enum input_family family, enum input_form form,
                                size_t width) {
     in->items[in->count] = (struct input){name, family, form, width};
@@ -164,9 +175,12 @@ static int make_kernel(struct inputs *in, struct input *input, const float *valu
     cholesky(own, width);
     for (size_t i = 0; i < width * width; i++)
         input->whitening[i] = (float)(own[i] == 0 && i / width == i % width ? 1 : own[i]);
-    evaluate_kernel(input, values, rows, kernel);
-    cblas_strsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, (int)rows, (int)width, 1,
-                input->whitening, (int)width, kernel, (int)width);
+    for (size_t first = 0; first < rows; first += DENSE_PIECE_ROWS) {
+        size_t count = MIN(rows - first, DENSE_PIECE_ROWS);
+        evaluate_kernel(input, values + first * input->columns, count, kernel + first * width);
+        cblas_strsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, (int)count, (int)width, 1,
+                    input->whitening, (int)width, kernel + first * width, (int)width);
+    }
     input->dense = kernel;
     return 0;
 }
@@ -309,7 +323,10 @@ static int prepare_features(struct inputs *in, struct error *err) {
         if (p->mean[c] != 0)
             centred[centred_count++] = c;
     }
-    if (csr_allocate(&p->matrix, x->rows, x->columns, entries, err) < 0)
+    p->matrix = (struct csr){x->rows, x->columns};
+    if (!(p->matrix.row_start = alloc_for_passes(in, (size_t)x->rows + 1, sizeof *p->matrix.row_start, err)) ||
+        !(p->matrix.column = alloc_for_passes(in, entries, sizeof *p->matrix.column, err)) ||
+        !(p->matrix.value = alloc_for_passes(in, entries, sizeof *p->matrix.value, err)))
         return -1;
     for (int32_t row = 0; row < x->rows; row++)
         prepare_row(in, row, centred, centred_count, pending);
@@ -327,7 +344,7 @@ static int measure_surroundings(struct inputs *in, struct error *err) {
         in->probes[i] = random_below(&random, 2) ? 1 : -1;
     for (size_t node = 0; node < nodes; node++)
         in->root_degree[node] = sqrtf((float)(graph->row_start[node + 1] - graph->row_start[node]));
-    float *probed = alloc_array(2 * nodes, LENGTH_PROBES * sizeof *probed, err);
+    float *probed = alloc_huge_array(2 * nodes, LENGTH_PROBES * sizeof *probed, err);
     if (!probed)
         return -1;
     surroundings_multiply(in, in->probes, LENGTH_PROBES, probed, probed + nodes * LENGTH_PROBES);
@@ -341,9 +358,7 @@ static int measure_surroundings(struct inputs *in, struct error *err) {
 }
 
 static bool can_propagate(const struct inputs *in) {
-    size_t entries = csr_entries(&in->adjacency->target) + csr_entries(in->features);
-    if (entries * MAX(in->targets->outputs, NARROWEST_PASS) <= MOST_PROPAGATION_WORK &&
-        (size_t)in->features->columns * LENGTH_PROBES <= MOST_WEIGHTS)
+    if (is_small_enough_to_propagate(in))
         return true;
     notice("the input 'neighbours' is not tried on a graph of this size");
     return false;
@@ -400,9 +415,11 @@ static int make_own_propagation(struct inputs *in, struct error *err) {
 int inputs_prepare(struct inputs *in, unsigned families, struct error *err) {
     if (in->adjacency_form != ADJACENCY_SYMMETRIC && make_own_propagation(in, err) < 0)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(in->scratch); i++)
-        if (!(in->scratch[i] = floats(in, in->dataset->ids.count * in->targets->outputs, err)))
-            return -1;
+    size_t scores = in->dataset->ids.count * in->targets->outputs;
+    if (!(in->scratch[2] = alloc_huge_array(scores, sizeof(float), err)) ||
+        !(in->scratch[1] = alloc_for_passes(in, scores, sizeof(float), err)) ||
+        !(in->scratch[0] = alloc_for_passes(in, scores, sizeof(float), err)))
+        return -1;
     if (in->embeddings) {
         size_t width = (size_t)in->embeddings->shape.dims[1];
         add_input(in, "embeddings", FAMILY_EMBEDDINGS, FORM_EMBEDDINGS, width);
@@ -414,6 +431,8 @@ int inputs_prepare(struct inputs *in, unsigned families, struct error *err) {
 }
 
 void inputs_release(struct inputs *in) {
+    for (size_t i = 0; i < COUNT_OF(in->scratch); i++)
+        free(in->scratch[i]);
     csr_release(&in->prepared.matrix);
     arena_release(&in->arena);
     *in = (struct inputs){0};

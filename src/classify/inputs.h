@@ -71,7 +71,7 @@ struct inputs {
     float *probes;                  /* random signs, width x LENGTH_PROBES, which measure the surroundings */
     float *root_degree, *shrinkage; /* for each node; the second gives its surroundings the length 1 */
     float *pooled_embeddings;
-    float *scratch[3]; /* each nodes x outputs */
+    float *scratch[3]; /* each nodes x outputs; on a large graph, only the last may be read at random */
     struct arena arena;
 };
 

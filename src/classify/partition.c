@@ -48,7 +48,7 @@ int partition_draw(struct partition *p, const struct targets *targets, struct ro
                    struct arena *arena, struct error *err) {
     *p = (struct partition){.rows = rows, .fold = arena_array(arena, rows.count, sizeof *p->fold, err)};
     struct place *places = p->fold ? alloc_array(rows.count, sizeof *places, err) : NULL;
-    int32_t *fold_after_group = places ? alloc_array(targets->rows, sizeof *fold_after_group, err) : NULL;
+    int32_t *fold_after_group = places ? alloc_huge_array(targets->rows, sizeof *fold_after_group, err) : NULL;
     int rc = fold_after_group ? 0 : -1;
     for (size_t i = 0; rc == 0 && i < rows.count; i++) {
         int32_t row = rows.items[i], group = rule.group ? rule.group[row] : row;

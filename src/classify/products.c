@@ -1,15 +1,21 @@
 #include "classify/products.h"
 
 #include <cblas.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/keyed_sort.h"
 #include "base/memory.h"
+#include "eval/classification.h"
 #include "kernels/products.h"
 
 static void multiply_dense(const float *matrix, size_t rows, size_t width, const float *weights, size_t columns,
                            float *out) {
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)rows, (int)columns, (int)width, 1, matrix, (int)width,
-                weights, (int)columns, 0, out, (int)columns);
+    for (size_t first = 0; first < rows; first += DENSE_PIECE_ROWS) {
+        size_t count = MIN(rows - first, DENSE_PIECE_ROWS);
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, (int)columns, (int)width, 1,
+                    matrix + first * width, (int)width, weights, (int)columns, 0, out + first * columns, (int)columns);
+    }
 }
 
 static void multiply_transposed(const struct inputs *in, const struct csr *matrix, const float *slopes, float *out) {
@@ -40,6 +46,21 @@ void pool_means(const struct dataset *dataset, const float *of_nodes, size_t col
 void gather_rows(const float *all, struct row_list rows, size_t columns, float *some) {
     for (size_t i = 0; i < rows.count; i++)
         memcpy(some + i * columns, all + (size_t)rows.items[i] * columns, columns * sizeof *some);
+}
+
+void find_means(const float *values, const float *importance, size_t rows, size_t outputs, float *means) {
+    double sums[MOST_CLASSES] = {0};
+    for (size_t i = 0; i < rows; i++)
+        for (size_t c = 0; c < outputs; c++)
+            sums[c] += (importance ? importance[i] : 1.0) * values[i * outputs + c];
+    for (size_t c = 0; c < outputs; c++)
+        means[c] = (float)(sums[c] / (double)rows);
+}
+
+void subtract_row(float *values, size_t rows, size_t outputs, const float *row) {
+    for (size_t i = 0; i < rows; i++)
+        for (size_t c = 0; c < outputs; c++)
+            values[i * outputs + c] -= row[c];
 }
 
 /* Repeated propagation tends to the roots of the degrees, whatever it starts from. Take that direction out, in each
@@ -79,8 +100,9 @@ static void shrink_rows(const struct inputs *in, float *values) {
 
 void smooth_over_graph(const struct inputs *in, const float *values, float *smoothed) {
     size_t columns = in->targets->outputs, size = in->dataset->ids.count * columns;
+    memcpy(smoothed, values, size * sizeof *smoothed);
     for (int hop = 0; hop < SMOOTHING_HOPS; hop++) {
-        propagate(in, hop ? smoothed : values, columns, in->scratch[1]);
+        propagate(in, smoothed, columns, in->scratch[1]);
         for (size_t i = 0; i < size; i++)
             smoothed[i] = (float)SMOOTHING_TELEPORT * values[i] + (float)(1 - SMOOTHING_TELEPORT) * in->scratch[1][i];
     }
@@ -109,37 +131,59 @@ void input_multiply(const struct inputs *in, const struct input *input, const fl
         memcpy(scores, own, in->targets->rows * columns * sizeof *scores);
 }
 
-static int copy_sparse_rows(struct input_rows *view, struct arena *arena, struct error *err) {
+/* In these two, `rising` has each of the view's rows as a key, with its place in the view. */
+static int copy_sparse_rows(struct input_rows *view, const struct keyed *rising, struct error *err) {
     const struct csr *all = &view->inputs->prepared.matrix;
+    const struct keyed *end = rising + view->rows.count;
     struct csr *some = &view->sparse;
-    const int32_t *rows = view->rows.items;
-    *some = (struct csr){.rows = (int32_t)view->rows.count, .columns = all->columns};
-    if (!(some->row_start = arena_array(arena, view->rows.count + 1, sizeof *some->row_start, err)))
+    size_t entries = 0;
+    for (const struct keyed *row = rising; row < end; row++)
+        entries += (size_t)(all->row_start[row->key + 1] - all->row_start[row->key]);
+    if (csr_allocate(some, (int32_t)view->rows.count, all->columns, entries, err) < 0)
         return -1;
+    for (const struct keyed *row = rising; row < end; row++)
+        some->row_start[row->number + 1] = all->row_start[row->key + 1] - all->row_start[row->key];
     for (int32_t i = 0; i < some->rows; i++)
-        some->row_start[i + 1] = some->row_start[i] + all->row_start[rows[i] + 1] - all->row_start[rows[i]];
-    if (!(some->column = arena_array(arena, csr_entries(some), sizeof *some->column, err)) ||
-        !(some->value = arena_array(arena, csr_entries(some), sizeof *some->value, err)))
-        return -1;
-    for (int32_t i = 0; i < some->rows; i++) {
-        size_t count = (size_t)(some->row_start[i + 1] - some->row_start[i]);
-        memcpy(some->column + some->row_start[i], all->column + all->row_start[rows[i]], count * sizeof *some->column);
-        memcpy(some->value + some->row_start[i], all->value + all->row_start[rows[i]], count * sizeof *some->value);
+        some->row_start[i + 1] += some->row_start[i];
+    for (const struct keyed *row = rising; row < end; row++) {
+        int64_t from = all->row_start[row->key], to = some->row_start[row->number];
+        size_t count = (size_t)(all->row_start[row->key + 1] - from);
+        memcpy(some->column + to, all->column + from, count * sizeof *some->column);
+        memcpy(some->value + to, all->value + from, count * sizeof *some->value);
     }
     return 0;
 }
 
-int input_rows_take(struct input_rows *view, const struct inputs *in, const struct input *input, struct row_list rows,
-                    struct arena *arena, struct error *err) {
-    *view = (struct input_rows){in, input, rows};
-    if (input->form == FORM_FEATURES && !in->targets->of_graphs)
-        return copy_sparse_rows(view, arena, err);
-    if (!input->dense)
-        return 0;
-    if (!(view->dense = arena_array(arena, rows.count * input->width, sizeof(float), err)))
+static int copy_dense_rows(struct input_rows *view, const struct keyed *rising, struct error *err) {
+    size_t width = view->input->width;
+    if (!(view->dense = alloc_huge_array(view->rows.count, width * sizeof(float), err)))
         return -1;
-    gather_rows(input->dense, rows, input->width, view->dense);
+    for (const struct keyed *row = rising; row < rising + view->rows.count; row++)
+        memcpy(view->dense + (size_t)row->number * width, view->input->dense + row->key * width, width * sizeof(float));
     return 0;
+}
+
+/* The input may be spilled (base/spill.h), so its rows are fetched in order. The copy is read in every iteration of a
+ * fit, and so is among the last to be spilled. */
+int input_rows_take(struct input_rows *view, const struct inputs *in, const struct input *input, struct row_list rows,
+                    struct error *err) {
+    *view = (struct input_rows){in, input, rows};
+    if (!input->dense && (input->form != FORM_FEATURES || in->targets->of_graphs))
+        return 0;
+    struct keyed *rising = alloc_array(rows.count, sizeof *rising, err);
+    for (size_t i = 0; rising && i < rows.count; i++)
+        rising[i] = (struct keyed){(uint64_t)rows.items[i], (int32_t)i};
+    int rc = rising ? keyed_sort(rising, rows.count, err) : -1;
+    if (rc == 0)
+        rc = input->dense ? copy_dense_rows(view, rising, err) : copy_sparse_rows(view, rising, err);
+    free(rising);
+    return rc;
+}
+
+void input_rows_release(struct input_rows *view) {
+    free(view->dense);
+    csr_release(&view->sparse);
+    *view = (struct input_rows){0};
 }
 
 void input_rows_forward(void *context, const float *weights, float *scores) {

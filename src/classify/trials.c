@@ -49,22 +49,6 @@ static bool passes_over_graph(const struct input *input) {
     return input->form == FORM_SURROUNDINGS || input->form == FORM_ONE_HOP;
 }
 
-/* `importance` is NULL for equal weights, and else has a mean of 1. */
-static void find_means(const float *values, const float *importance, size_t rows, size_t outputs, float *means) {
-    double sums[MOST_CLASSES] = {0};
-    for (size_t i = 0; i < rows; i++)
-        for (size_t c = 0; c < outputs; c++)
-            sums[c] += (importance ? importance[i] : 1.0) * values[i * outputs + c];
-    for (size_t c = 0; c < outputs; c++)
-        means[c] = (float)(sums[c] / (double)rows);
-}
-
-static void subtract_row(float *values, size_t rows, size_t outputs, const float *row) {
-    for (size_t i = 0; i < rows; i++)
-        for (size_t c = 0; c < outputs; c++)
-            values[i * outputs + c] -= row[c];
-}
-
 static void scale_values(float *values, size_t count, double factor) {
     for (size_t i = 0; i < count; i++)
         values[i] = (float)(values[i] * factor);
@@ -98,28 +82,28 @@ static int score_path(struct trials *t, const struct input *input, size_t fold, 
     memcpy(both.items, lesson->rows.items, lesson->rows.count * sizeof *both.items);
     if (held_out)
         memcpy(both.items + lesson->rows.count, t->held_out[fold].items, held_out * sizeof *both.items);
-    if (input_rows_take(&view, t->inputs, input, both, scratch, t->err) < 0)
-        return -1;
-    for (size_t k = 0; k < path->count; k++) {
+    int rc = input_rows_take(&view, t->inputs, input, both, t->err);
+    for (size_t k = 0; rc == 0 && k < path->count; k++) {
         float *offset = path->offsets + k * outputs, *own = path->scores + k * held_out * outputs;
         input_rows_forward(&view, path->weights + k * input->width * outputs, scores);
         find_means(scores, lesson->importance, lesson->rows.count, outputs, offset);
         memcpy(own, scores + lesson->rows.count * outputs, held_out * outputs * sizeof *own);
         subtract_row(own, held_out, outputs, offset);
     }
-    return 0;
+    input_rows_release(&view);
+    return rc;
 }
 
 static int fit_path(struct trials *t, const struct input *input, size_t fold, struct path *path, struct arena *kept) {
     struct arena scratch = {0};
     struct lesson lesson;
-    struct input_rows view;
+    struct input_rows view = {0};
     int rc = -1;
     if ((path->weights = floats(t, kept, path->count * input->width)) &&
         (path->offsets = floats(t, kept, path->count)) &&
         (path->scores = floats(t, kept, fold < t->folds ? path->count * t->held_out[fold].count : 0)) &&
         lesson_take(&lesson, t->inputs->targets, t->training[fold], &scratch, t->err) == 0 &&
-        input_rows_take(&view, t->inputs, input, lesson.rows, &scratch, t->err) == 0) {
+        input_rows_take(&view, t->inputs, input, lesson.rows, t->err) == 0) {
         struct ridge_problem problem = {
             .rows = lesson.rows.count,
             .width = input->width,
@@ -133,6 +117,7 @@ static int fit_path(struct trials *t, const struct input *input, size_t fold, st
         };
         rc = ridge_solve(&problem, path->penalties, path->count, path->weights, t->err);
     }
+    input_rows_release(&view);
     if (rc == 0)
         rc = score_path(t, input, fold, &lesson, path, &scratch);
     arena_release(&scratch);
