@@ -377,3 +377,15 @@ two_classes() {
     gae-predict --checkpoint saved --data whole.h5 --threshold 1e-20 --output whole.json
     holds whole.json '.classifier | .classes == ["0.0", "1.0"] and .auc > 0.9 and .chosen.threshold == 1e-20 and .per_class["0.0"].predicted == 0'
 }
+
+@test "classify: inputs that are spilled give the same predictions" {
+    gae-synth --nodes 3500 --edges 10000 --features 40 --classes 3 --output g
+    relabel 'NR % 20 == 0'
+    for memory in 64M 4G; do
+        gae-classify --checkpoint base --data labelled.h5 --save saved --folds 2 --memory $memory --predictions $memory.csv \
+            --inputs embeddings,features,structure
+    done
+    cmp 64M.csv 4G.csv
+    awk -F, 'NR == FNR { truth[$1] = $2; next } FNR > 3100 { rows++; right += $2 == truth[$1] } END { exit right <= 0.8 * rows }' \
+        g/labels.csv 64M.csv
+}

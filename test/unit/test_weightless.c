@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/spill.h"
 #include "eval/roles.h"
 #include "eval/weightless.h"
 
@@ -33,6 +34,11 @@ static void roles_count_degrees_and_triangles(UNUSED void **state) {
     expect_close(&roles[0][ROLE_COLUMNS / 2 + 2], &(float){(1 + 2 / 3.0F + 1 / 3.0F) / 3}, 1, 1e-6);
     expect_close(&roles[4][ROLE_COLUMNS / 2], roles[3], ROLE_COLUMNS / 2, 1e-6);
     expect_close(roles[5], (float[ROLE_COLUMNS]){[8] = 1}, ROLE_COLUMNS, 0);
+    float in_strips[6][ROLE_COLUMNS] = {0};
+    spill_start(1); /* with no room at all, the strips are at their narrowest */
+    expect_ok(roles_compute(&adjacency.target, in_strips[0], ROLE_COLUMNS, &err));
+    spill_start(0);
+    assert_memory_equal(in_strips, roles, sizeof roles);
     adjacency_release(&adjacency);
     dataset_release(&dataset);
 }
