@@ -131,11 +131,12 @@ static int run_plans(struct probe *p) {
     const struct plan_request requests[] = {
         {.fetches = &model->loss, .fetch_count = 1, .targets = &model->train_op.node, .target_count = 1},
         {.fetches = &model->embeddings, .fetch_count = 1}};
-    for (size_t i = 0; i < 2 * COUNT_OF(p->plans); i++) {
-        struct plan **plan = &p->plans[i % COUNT_OF(p->plans)];
-        if ((!*plan && !(*plan = plan_create(&p->session, requests[i], p->err))) || plan_run(*plan, p->err) < 0)
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        if (!(p->plans[i] = plan_create(&p->session, requests[i], p->err)) || plan_run(p->plans[i], p->err) < 0)
             return -1;
-    }
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        if (plan_run(p->plans[i], p->err) < 0)
+            return -1;
     return 0;
 }
 
@@ -176,7 +177,7 @@ static double transposed_bytes_per_node(const struct probe_request *request) {
 
 static int extend_probes(const struct probe_request *request, struct step_memory *memory, struct error *err) {
     double real_edges = (double)request->dataset->edges[EDGES_TRAIN].count / (double)request->dataset->ids.count;
-    double edges = fmin(real_edges, MOST_EDGES_PER_NODE), bytes[3], with_half_the_edges, per_edge = 0;
+    double edges = fmin(real_edges, MOST_EDGES_PER_NODE), bytes[3] = {0}, with_half_the_edges = 0, per_edge = 0;
     double unit = fmax(LEAST_UNIT, 2 * ceil(UNIT_PER_DEGREE * edges / 2));
     if (!request->fusion) /* so that the tensors of all pairs are the largest, as they will be */
         unit = fmax(unit, 2.0 * (double)MIN(request->model->description.config.latent, 256));
