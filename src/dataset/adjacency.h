@@ -57,9 +57,9 @@ static inline struct edge edge_in_cover(struct edge arc) {
 static inline void prefetch_second_ends(const struct csr *matrix, const struct edge_list *edges, size_t index,
                                         bool places) {
     enum { AHEAD = 16 };
-    if (index + 2 * AHEAD >= edges->count)
+    if (index + 2 * (size_t)AHEAD >= edges->count)
         return;
-    __builtin_prefetch(&matrix->row_start[edges->items[index + 2 * AHEAD].b], 1);
+    __builtin_prefetch(&matrix->row_start[edges->items[index + 2 * (size_t)AHEAD].b], 1);
     int64_t at = matrix->row_start[edges->items[index + AHEAD].b];
     if (places)
         __builtin_prefetch(&matrix->column[at], 1);

@@ -262,7 +262,7 @@ static int decode_spilled(const struct pair_scorer *scorer, const struct edge *p
                           struct error *err) {
     enum { MOST_BLOCKS = 1 << 14 };
     size_t row_bytes = (size_t)scorer->embeddings->shape.dims[1] * sizeof(float);
-    double blocks = spill_room() / 2 / (double)(MLP_BLOCK * 2 * (row_bytes + 2 * sizeof(struct keyed)));
+    double blocks = spill_room() / 2 / (double)((row_bytes + 2 * sizeof(struct keyed)) * 2 * MLP_BLOCK);
     size_t most = MIN(count, MLP_BLOCK * (size_t)fmin(fmax(blocks, 1), MOST_BLOCKS));
     float *rows = alloc_huge_array(2 * most, row_bytes, err);
     struct keyed *ends = rows ? alloc_huge_array(2 * most, sizeof *ends, err) : NULL;

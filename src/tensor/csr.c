@@ -15,8 +15,9 @@ int csr_allocate_pattern(struct csr *matrix, int32_t rows, int32_t columns, size
 }
 
 int csr_allocate(struct csr *matrix, int32_t rows, int32_t columns, size_t entries, struct error *err) {
-    if (csr_allocate_pattern(matrix, rows, columns, entries, err) == 0 &&
-        (matrix->value = alloc_huge_array(entries, sizeof *matrix->value, err)))
+    if (csr_allocate_pattern(matrix, rows, columns, entries, err) < 0)
+        return -1;
+    if ((matrix->value = alloc_huge_array(entries, sizeof *matrix->value, err)))
         return 0;
     csr_release(matrix);
     return -1;

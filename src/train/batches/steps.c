@@ -193,17 +193,17 @@ int batch_steps_start(struct trainer *t) {
     return plan_gradients(t);
 }
 
-void batch_steps_release(struct batch_steps *b) {
-    plan_free(b->gradient_plan);
-    batch_degrees_release(&b->degrees);
-    session_release(&b->session);
-    anchors_free(b->anchors, b->anchor_count);
-    step_gradients_release(&b->gradients);
-    row_set_release(&b->rows);
-    feeds_release(&b->feeds);
-    batch_release(&b->batch);
-    free(b->order);
-    parts_file_close(&b->parts);
-    staged_release(&b->stored);
-    *b = (struct batch_steps){0};
+void batch_steps_release(struct batch_steps *steps) {
+    plan_free(steps->gradient_plan);
+    batch_degrees_release(&steps->degrees);
+    session_release(&steps->session);
+    anchors_free(steps->anchors, steps->anchor_count);
+    step_gradients_release(&steps->gradients);
+    row_set_release(&steps->rows);
+    feeds_release(&steps->feeds);
+    batch_release(&steps->batch);
+    free(steps->order);
+    parts_file_close(&steps->parts);
+    staged_release(&steps->stored);
+    *steps = (struct batch_steps){0};
 }
