@@ -5,9 +5,11 @@ import types
 from pathlib import Path
 
 import gae
+import h5py
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import scipy.sparse as sp
 from support import NODES, QUICK, ROOT, InScratch, pairs, pipeline, vectors
 
@@ -152,6 +154,23 @@ class Inputs(InScratch):
         run = gae.pretrain(types.SimpleNamespace(**arrays, num_nodes=NODES + 1), **QUICK)
         self.assert_same_run(run, pipeline("pretrain", "DATA=data.npz"))
 
+    def test_such_an_object_keeps_repeats_edges_that_weigh_0_and_nodes_without_edges(self):
+        edges = np.array(pairs() + pairs()[:30]).T
+        weights = np.arange(edges.shape[1]) % 3
+        np.savez("data.npz", edge_index=edges, edge_weight=weights)
+        data = types.SimpleNamespace(edge_index=edges, edge_attr=weights[:, None], num_nodes=NODES)
+        for name, flags in ("plain", ""), ("counted", "--weighted --repeats count"):
+            run = gae.embed("base", data, load_flags=flags, quiet=True)
+            self.assertTrue(run.score(pairs())["is_edge"].all())
+            self.assert_same_run(run, pipeline("embed", "CKPT=base", "DATA=data.npz", f"LOAD_FLAGS={flags}", run=name))
+        data = types.SimpleNamespace(edge_index=edges + 1, num_nodes=NODES + 2)
+        self.assert_same_values(gae.embed("base", data, quiet=True).embeddings.index, range(NODES + 2))
+
+    def test_categories_that_are_digits_stay_categories(self):
+        features = pd.DataFrame({"zone": pd.Categorical(["10", "20", "35", "20"] * (NODES // 4))}).rename_axis("id")
+        with h5py.File(gae.embed("base", pairs(), features, quiet=True).dataset) as file:
+            self.assertEqual(sorted(file["features/names"].asstr()), ["zone=10", "zone=20", "zone=35"])
+
     def test_rows_that_could_be_matched_in_two_ways_are_refused(self):
         edges = pd.DataFrame(pairs(), columns=["source", "target"])
         nodes = pd.DataFrame({"id": range(NODES)[::-1], "size": vectors()[:, 0], "kind": np.arange(NODES) % 2})
@@ -167,8 +186,15 @@ class Inputs(InScratch):
         with self.assertRaisesRegex(gae.Error, "which label is whose"):
             gae.classify(model, labels=np.arange(NODES) % 2)
         for features in vectors(), pd.DataFrame(vectors()):
-            with self.assertRaisesRegex(gae.Error, "which row is whose"):
-                gae.pretrain(nx.Graph(pairs()), features)
+            for ids in range(NODES), map(str, range(NODES)):
+                with self.assertRaisesRegex(gae.Error, "which row is whose"):
+                    gae.pretrain(nx.Graph(pairs(ids)), features)
+        from_one = pairs(range(1, NODES + 1))
+        for graph in from_one, nx.cycle_graph(range(1, NODES + 1)):
+            with self.assertRaisesRegex(gae.Error, "only numbers their rows"):
+                gae.pretrain(graph, pd.DataFrame(vectors()))
+        with self.assertRaisesRegex(gae.Error, "only numbers their rows"):
+            gae.pretrain(from_one, target_features=pd.DataFrame(vectors()), bipartite=True)
         with self.assertRaisesRegex(gae.Error, "names the graph's nodes|is a node of the graph"):
             gae.pretrain(adjacency(), pd.DataFrame(vectors(), index=range(500, 500 + NODES)))
 
@@ -178,7 +204,10 @@ class Inputs(InScratch):
             (("",), "path is empty"),
             (({1: 2},), "cannot take a dict as a graph"),
             (([(1, 2, 3)],), "is no pair of ids"),
+            ((pd.concat({year: pd.DataFrame(pairs()) for year in (2023, 2024)}),), "a level without a name"),
             ((pairs(), [["a"]]), "no array of numbers"),
+            ((pairs(), pa.table({"id": range(NODES)[::-1], "size": range(NODES)})), "table of pyarrow"),
+            ((pa.table({"weight": [1] * 4, "source": range(4), "target": range(1, 5)}),), "table of pyarrow"),
             (
                 (pd.DataFrame({"a": [1, 2, None], "b": [2, 3, 1]}),),
                 "'graph.csv' line 4, column 1: the node id is empty",

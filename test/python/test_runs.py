@@ -109,6 +109,18 @@ class Runs(InScratch):
         self.assertEqual(len(run.top_links(5)), 5)
         self.assertEqual(len(read_rows("links.csv")), 2)
 
+    def test_graphs_are_predicted_from_the_vectors_that_the_run_scored(self):
+        model = gae.pretrain(EXAMPLE / "subjects", load_flags="--top-k 4", config="gae", **QUICK)
+        run = gae.embed(model, model, eval_flags="--pool concat --predictions expected.csv", quiet=True)
+        self.assert_same_table(run.predictions.reset_index(), "expected.csv")
+
+    def test_memory_limits_the_programs_and_makes_no_other_run(self):
+        first = gae.embed("base", pairs(), memory="1G", quiet=True)
+        self.assertEqual(gae.embed("base", pairs(), memory="2G", quiet=True).path, first.path)
+        for graph, limit in (EXAMPLE / "edges.csv", "GAE_MEMORY"), (pairs(), "--memory"):
+            with self.assertRaisesRegex(gae.Error, f"(?s){limit}.*64M or more"):
+                gae.embed("base", graph, memory="1M")
+
     def test_the_same_call_does_no_work_and_other_data_gets_another_run(self):
         def times(run):
             return [(run.path / name).stat().st_mtime_ns for name in ("dataset.h5", "metrics.json", "final")]

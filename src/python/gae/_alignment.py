@@ -3,7 +3,7 @@
 from typing import Any
 
 from ._errors import Error
-from ._names import plain
+from ._names import WHOLE_NUMBER, text_of
 
 
 def is_row_numbers(index: Any) -> bool:
@@ -24,11 +24,23 @@ def check_ends_of_one_set(sources: dict[str, Any], targets: dict[str, Any]) -> N
 
 def check_rows_without_ids(nodes: list[Any], what: str) -> None:
     """Such rows follow the graph's own list of `nodes`. If those are numbers, the user may expect their order."""
-    if all(isinstance(plain(node), int) for node in nodes) and nodes != sorted(nodes):
+    texts = [text_of(node) for node in nodes]  # NetworkX reads the numbers of an edge list as strings
+    if all(map(WHOLE_NUMBER.fullmatch, texts)) and texts != sorted(texts, key=int):
         raise Error(
             f"the {what} have no ids, and the graph's nodes are numbers that are not in order, so it is not clear "
             "which row is whose",
             "give a dictionary by node, or a pandas table whose index has the nodes and a name, such as 'id'",
+        )
+
+
+def check_row_numbers_as_ids(rows: int, ids: list[str], what: str) -> None:
+    """An index that only counts from 0 was taken for ids. That shifts every row if the nodes count from 1."""
+    if beyond := set(ids).difference(map(str, range(rows))):
+        raise Error(
+            f"the index of the {what} only numbers their rows from 0, but the graph has the node {min(beyond)}, so it "
+            "is not clear which row is whose",
+            "make the nodes their index, as with table.set_index(COLUMN_OF_IDS) or table.set_axis(LIST_OF_IDS)\n"
+            "if the numbers are the nodes, give the index a name: table.rename_axis('id')",
         )
 
 

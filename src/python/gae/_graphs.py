@@ -12,6 +12,7 @@ from ._names import plain, text_of
 from ._tables import as_array, is_gap
 
 SIDE_ATTRIBUTE = "bipartite"  # NetworkX's convention: 0 for the first side and 1 for the second
+NODE_ARRAYS = ("x", "y")  # the features and labels of a Data
 
 
 def _attribute(value: Any) -> Any:
@@ -61,23 +62,21 @@ def write_networkx(graph: Any, path: Path, directed: bool, bipartite: bool) -> P
     return path
 
 
-def write_geometric(data: Any, path: Path) -> Path:
-    """The edges become a sparse matrix, whose shape keeps the nodes that have none."""
+def write_geometric(data: Any, path: Path, bipartite: bool) -> Path:
+    """As a list of edges, since a matrix would add up repeats and lose the edges that weigh 0."""
     if getattr(data, "batch", None) is not None:
         raise Error("a Batch holds several graphs", "give one Data, or save the graphs as files in a folder")
     edges = as_array(data.edge_index)
     weights = getattr(data, "edge_weight", None)
     if weights is None:
         weights = getattr(data, "edge_attr", None)
-    has_weights = weights is not None and math.prod(weights.shape) == edges.shape[1]
     arrays: dict[str, Any] = {
-        "adj_row": edges[0],
-        "adj_col": edges[1],
-        "adj_data": as_array(weights).ravel() if has_weights else np.ones(edges.shape[1], np.float32),
-        "adj_shape": np.array([data.num_nodes, data.num_nodes]),
+        key: as_array(getattr(data, key)) for key in NODE_ARRAYS if getattr(data, key, None) is not None
     }
-    for name in ("x", "y"):
-        if getattr(data, name, None) is not None:
-            arrays[name] = as_array(getattr(data, name))
+    # Their rows are the nodes. Without them, a self-loop keeps a node that has no edges.
+    alone = np.zeros(0, int) if arrays or bipartite else np.setdiff1d(np.arange(data.num_nodes), edges)
+    arrays["edge_index"] = np.hstack([edges, [alone, alone]])
+    if weights is not None and math.prod(weights.shape) == edges.shape[1]:
+        arrays["edge_weight"] = np.append(as_array(weights), np.zeros(len(alone)))
     np.savez(path, **arrays)
     return path

@@ -15,6 +15,7 @@ from ._programs import ask, path_argument
 from ._results import Dataset
 from ._tables import (
     Table,
+    are_numerals,
     as_array,
     as_numbers,
     as_pairs,
@@ -50,15 +51,17 @@ class Inputs:
     """Writes what is in memory to `scratch`.
 
     `files` has the paths by the pipeline's variables, `flags` the options for gae-load, and `names` the user's values.
-    `like` has the options by which the pipeline makes gae-load follow a checkpoint, if there is one.
+    `like` has the options by which the pipeline makes gae-load follow a checkpoint, if there is one, and `memory` is
+    its limit.
     """
 
-    def __init__(self, scratch: Path, flags: list[str], like: list[str]) -> None:
+    def __init__(self, scratch: Path, flags: list[str], like: list[str], memory: str | None) -> None:
         self.files: dict[str, str] = {}
         self.flags = list(flags)
         self.names = Names()
         self._scratch = scratch
         self._like = like
+        self._limit = [f"--memory={memory}"] if memory else []
         self._tables: dict[str, Table] = {}  # by variable
         self._nodes: list[Any] = []  # of a NetworkX graph, in its order
         self._ends: list[dict[str, Any]] = []  # the ids at either end of listed edges
@@ -111,7 +114,7 @@ class Inputs:
         if is_a(graph, "networkx", "Graph"):
             return self._write_networkx(graph)
         if getattr(graph, "edge_index", None) is not None:
-            return write_geometric(graph, self._scratch / "graph.npz")
+            return write_geometric(graph, self._scratch / "graph.npz", "--bipartite" in self.flags)
         if is_sparse(graph) or (hasattr(graph, "shape") and as_array(graph).dtype.kind in "biuf"):
             return write_matrix(graph, self._scratch / "graph", "graph")
         if not isinstance(graph, (list, tuple, np.ndarray)):
@@ -189,14 +192,14 @@ class Inputs:
         for variable in ("FEATURES", "TARGET_FEATURES"):
             table = self._tables.get(variable)
             for name, column in zip(table.headings, table.columns) if table else ():
-                if column.dtype.name == "category" and column.cat.categories.dtype.kind in "iuf":
+                if column.dtype.name == "category" and are_numerals(column.cat.categories):
                     if name not in ("label", "class") and not name.isdigit() and not column.is_unique:
                         self._add_flags("--column-type", f"{name}=category")
 
     def _ask_roles(self) -> dict[str, list[str]]:
         """For each pandas table, the role that the loader gives each column. This costs one more load."""
         files = [word for key, option in OPTIONS.items() if key in self.files for word in (option, self.files[key])]
-        arguments = [self.files["DATA"], *files, "--real-labels", *self._like, *self.flags]
+        arguments = [self.files["DATA"], *files, "--real-labels", *self._like, *self._limit, *self.flags]
         output = self._scratch / "dataset.h5"
         accounts = ask("gae-load", *arguments, "--output", output, scratch=self._scratch)["tables"]
         roles = {account["path"]: [column["role"] for column in account["columns"]] for account in accounts}
@@ -228,6 +231,9 @@ class Inputs:
                 continue
             if alignment.is_row_numbers(index):
                 alignment.check_rows_without_ids(self._nodes, what)
+                if variable != "LABELS" and roles[:1] == ["ids"]:
+                    ids = dataset.ids_of(SIDES[variable == "TARGET_FEATURES"]) if dataset.sides else dataset.ids
+                    alignment.check_row_numbers_as_ids(len(index), ids, what)
             elif not any(role in ID_ROLES for role in roles):
                 raise Error(
                     f"neither the index of the {what} nor any of their columns names the graph's nodes",

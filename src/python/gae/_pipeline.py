@@ -33,7 +33,7 @@ REFUSED = {
     "SEEDS": "a call returns one run, so loop over seed=",
 }
 # Variables that do not make it another run.
-INCIDENTAL = ("FORCE", "THREADS", "LAUNCH", "SLURM_FLAGS")
+INCIDENTAL = ("FORCE", "THREADS", "MEMORY", "LAUNCH", "SLURM_FLAGS")
 
 
 def pretrain(
@@ -154,7 +154,7 @@ def _start(
     # A job on another host cannot see this one's temporary folder.
     with tempfile.TemporaryDirectory(prefix=".gae-python-", dir="." if "LAUNCH" in variables else None) as temporary:
         scratch = Path(temporary).absolute()
-        inputs = Inputs(scratch, load_flags, like)
+        inputs = Inputs(scratch, load_flags, like, variables.get("MEMORY"))
         inputs.add(graph, features, target_features, labels)
         given_classes = list(inputs.names.classes)
         _inherit_names(inputs, home if target == "predict" else None, labels is None)

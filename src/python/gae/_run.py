@@ -19,10 +19,10 @@ from ._programs import StrPath, ask, call, path_argument
 from ._results import Columns, Dataset, as_table, read_embeddings, read_predictions, read_table
 from ._tables import Table, as_pairs, is_frame, write_pairs, write_rows
 
-# The options of a run's EVAL_FLAGS that say which model is meant, and whether each takes a value.
+# The options of a run's EVAL_FLAGS that say which model is meant and how it is applied, and whether each takes a value.
 MODEL_OPTIONS = {
     **dict.fromkeys(["--scope", "--embedding-tensor", "--feed", "--adjacency", "--config", "--map"], True),
-    **dict.fromkeys(["--steps", "--learning-rate", "--seed"], True),
+    **dict.fromkeys(["--steps", "--learning-rate", "--seed", "--pool"], True),
     **dict.fromkeys(["--align-features", "--same-nodes", "--keep-optimizer", "--carry-weights"], False),
 }
 # Any other kind of run has saved a model that needs no more than these.

@@ -36,7 +36,17 @@ def is_gap(value: Any) -> bool:
     return value is None or (isinstance(value, (float, np.floating)) and value != value)
 
 
+def are_numerals(values: Any) -> bool:
+    """Whether a pandas index has only numbers, or text such as "10" that a CSV file cannot tell from them."""
+    return values.dtype.kind in "iufO" and bool(sys.modules["pandas"].to_numeric(values, errors="coerce").notna().all())
+
+
 def as_array(value: Any) -> NDArray[Any]:
+    if hasattr(value, "columns"):
+        raise Error(
+            f"cannot take a table of {type(value).__module__.partition('.')[0]}, since its headings would be lost",
+            "make it a pandas table, as with .to_pandas(), or save it and give the path",
+        )
     if is_a(value, "torch", "Tensor"):
         value = value.detach().cpu().to_dense()
         value = value.float() if value.is_floating_point() else value
@@ -133,6 +143,11 @@ class Table:
     def of_pairs(cls, frame: Any) -> "Table":
         """The ends may be in the index, as after groupby, and it may name the rows of an adjacency matrix."""
         if frame.index.nlevels > 1:
+            if None in frame.index.names and frame.shape[1] > 1:  # as after concat, whose row numbers look like ids
+                raise Error(
+                    "the index of the table has a level without a name, so it is not clear whether it holds nodes",
+                    "if the ends are among the columns, use reset_index(drop=True); else name the levels: rename_axis",
+                )
             return cls(frame.reset_index(allow_duplicates=True), with_index=False)
         only_numbers_rows = frame.index.name is None and frame.index.dtype.kind in "iu"
         is_matrix = len(frame) == frame.shape[1] > 3 and set(frame.index) == set(frame.columns)
