@@ -90,8 +90,9 @@ start_long_job() {
     stops_with 75
     grep -q 'stopped and saved' log
     goal=$(($(values run global_step) + 5))
-    exits 0 gae retrain RUN=run STEPS="$goal"
+    exits 0 gae retrain RUN=run STEPS="$goal" MEMORY=3G
     says "on 3 ranks"
+    grep "mpirun .*gae-train .* --memory 3G" run/logs/train.log # a rank on another host does not get our environment
     gae pretrain DATA=g STEPS="$goal" RUN=one
     same_losses run/checkpoints one/checkpoints
 }

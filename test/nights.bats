@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A graph without features that changes from night to night, and the job that follows it.
 load helpers
+load unattended
 
 INPUT=linearae/layer_1/weights
 SMALL=(--set pair_model=false --set latent=16)
@@ -103,7 +104,9 @@ cosines() {
     write_graph
     nightly=("$ROOT/pipelines/cron/nightly.sh" models DATA=edges.csv STEPS=20 THREADS=1 BUILD_FLAGS="${SMALL[*]}")
     cp old.csv edges.csv
-    must "${nightly[@]}" LABELS=labels.csv CLASSIFY=1 CLASSIFY_FLAGS='--folds 2'
+    wrap gae-classify 'echo "${GAE_MEMORY-none}" >>limits'
+    GAE_BIN=$PWD/bin must "${nightly[@]}" LABELS=labels.csv CLASSIFY=1 CLASSIFY_FLAGS='--folds 2' MEMORY=3G
+    [ "$(sort -u limits)" = 3G ]
     holds models/latest/classifier/metrics.json '.classifier.accuracy > 0.9'
     [ "$(wc -l <models/latest/predictions.csv)" -gt 290 ]
     first=$(realpath models/latest)

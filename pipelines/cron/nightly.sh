@@ -25,7 +25,7 @@ for word; do
     TARGET_FEATURES=*) load+=(--target-features "$REPLY") ;;
     LABELS=*) load+=(--labels "$REPLY") ;;
     LOAD_FLAGS=*) split_words LOAD_FLAGS "${word#*=}" && load+=("${WORDS[@]}") ;;
-    THREADS=* | DEVICE=*) classifying+=("$word") ;;
+    THREADS=* | DEVICE=* | MEMORY=*) classifying+=("$word") ;;
     CKPT=*) source=$REPLY && continue ;;
     RESTORE_FLAGS=*) restoring=("$word") && continue ;;
     ACCEPT=[01]) accept=${word#*=} && continue ;;
