@@ -164,6 +164,9 @@ else
 fi
 
 unset MAKEFLAGS GNUMAKEFLAGS MAKEFILES
-export GAE_RUN=$RUN GAE_STAGES=$ROOT/pipelines/stages
+# Make would add a line of its own to the error of a stage. So its messages go to the holder of the lock, which shows them
+# only if no stage has explained the failure, and each stage takes the real standard error back.
+exec {GAE_STDERR_FD}>&2
+export GAE_RUN=$RUN GAE_STAGES=$ROOT/pipelines/stages GAE_STDERR_FD
 exec make --silent --no-builtin-rules --no-print-directory -f "$ROOT/pipelines/chain.mk" \
-    GOAL="$GOAL" KIND="${SET[kind]}" PREPARE="$prepare"
+    GOAL="$GOAL" KIND="${SET[kind]}" PREPARE="$prepare" 2>&"$GAE_JOB_FD"

@@ -197,6 +197,28 @@ stamps() {
     holds runs/embed/metrics.json 'has("retraining") | not'
 }
 
+@test "make: embed runs again for a checkpoint that has the same weights, but computes something else" {
+    graph a
+    for hops in 1 3; do
+        gae pretrain DATA=a STEPS=0 THREADS=1 RUN=model FORCE=1 BUILD_FLAGS="--set pair_model=false --set hops=$hops"
+        gae embed CKPT=model DATA=a THREADS=1
+        h5diff model/embeddings.h5 runs/embed/embeddings.h5 /embeddings
+        cp runs/embed/embeddings.h5 "$hops.h5"
+    done
+    exits 1 h5diff --quiet 1.h5 3.h5 /embeddings
+    gae embed CKPT=model DATA=a THREADS=1
+    [ "$(grep -c "^# .*gae-eval" runs/embed/logs/evaluate.log)" = 2 ]
+}
+
+@test "make: a stage that fails gets one line from Make, and one that is killed is still explained" {
+    exits 2 gae pretrain DATA=missing.csv
+    says "error: " "Error 1"
+    [ "$(grep -cF "***" <<<"$output")" = 1 ]
+    wrap gae-synth 'kill -KILL $PPID; exit'
+    GAE_BIN=$PWD/bin exits 2 gae pretrain
+    says "load] Killed"
+}
+
 @test "make: a word that is no target stops the command before anything runs" {
     touch edges.csv
     exits 2 gae pretrain edges.csv

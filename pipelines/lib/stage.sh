@@ -2,6 +2,7 @@
 # What each script in stages/ begins with. It gets RUN, the run's settings in SET, and ways to build the COMMAND of its
 # program and run it.
 set -euo pipefail
+exec 2>&"$GAE_STDERR_FD" {GAE_STDERR_FD}>&- # see the end of chain.sh
 GOAL=$GAE_GOAL RUN=$GAE_RUN
 STAGING=$RUN/.gae-staging
 # shellcheck source=pipelines/lib/common.sh

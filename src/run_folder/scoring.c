@@ -24,13 +24,23 @@ static int digest_add_named(const struct run_folder *folder, struct digest *dige
     return rc;
 }
 
-static int digest_named(const struct run_folder *folder, const struct option_values *paths, struct digest_text *text) {
+/* Of those paths, and then of `last` unless it is NULL. */
+static int digest_named(const struct run_folder *folder, const struct option_values *paths, const char *last,
+                        struct digest_text *text) {
     struct digest digest = digest_start();
     for (size_t i = 0; i < paths->count; i++)
         if (digest_add_named(folder, &digest, paths->items[i].value) < 0)
             return -1;
+    if (last && digest_add_named(folder, &digest, last) < 0)
+        return -1;
     *text = digest_finish(&digest);
     return 0;
+}
+
+/* The checkpoint of a run of embed, or else NULL. The settings have a digest of its weights alone, but its .meta says
+ * what is computed from them. */
+static const char *embedded_checkpoint(const struct run_folder *folder) {
+    return folder_is_kind(folder, "embed") ? folder->settings.values[SET_CKPT] : NULL;
 }
 
 /* `names` ends with NULL. */
@@ -41,9 +51,9 @@ static int digest_add_own(const struct run_folder *folder, struct digest *digest
     return 0;
 }
 
-/* Of everything that the evaluation reads and writes. */
-static int digest_evaluation(const struct run_folder *folder, const struct stage_report *report, const char *read,
-                             struct digest_text *text) {
+/* Of everything that the evaluation reads and writes. `read` is of the report's files and `checkpoint`. */
+static int digest_evaluation(const struct run_folder *folder, const struct stage_report *report, const char *checkpoint,
+                             const char *read, struct digest_text *text) {
     static const char *const FILES[] = {
         "dataset.h5",   "final/model.ckpt.index", "final/model.ckpt.meta", "final/model.ckpt.data-00000-of-00001",
         "metrics.json", "embeddings.h5",          "report.html",           NULL};
@@ -57,9 +67,9 @@ static int digest_evaluation(const struct run_folder *folder, const struct stage
     if (kind_predicts(values[SET_KIND]) &&
         digest_add_own(folder, &digest, (const char *[]){"predictions.csv", NULL}) < 0)
         return -1;
-    if (digest_add_own(folder, &digest, FILES) < 0 || digest_named(folder, &report->outputs, &written) < 0)
+    if (digest_add_own(folder, &digest, FILES) < 0 || digest_named(folder, &report->outputs, NULL, &written) < 0)
         return -1;
-    if (report->files.count || report->outputs.count) {
+    if (report->files.count || report->outputs.count || checkpoint) {
         digest_add_line(&digest, read);
         digest_add_line(&digest, written.hex);
     }
@@ -67,14 +77,28 @@ static int digest_evaluation(const struct run_folder *folder, const struct stage
     return 0;
 }
 
-int scoring_begin(const struct run_folder *folder, const struct stage_report *report, struct digest_text *read) {
+/* Returns 1, 0 or -1. */
+static int matches_record(const struct run_folder *folder, const struct stage_report *report, const char *checkpoint,
+                          struct digest_text *read) {
     struct digest_text now, then = {0};
-    if (digest_named(folder, &report->files, read) < 0 || digest_evaluation(folder, report, read->hex, &now) < 0)
+    if (digest_named(folder, &report->files, checkpoint, read) < 0 ||
+        digest_evaluation(folder, report, checkpoint, read->hex, &now) < 0)
         return -1;
     if (folder_has(folder, EVALUATED_FILE) &&
         file_read_head(folder_path(folder, EVALUATED_FILE).text, then.hex, sizeof then.hex - 1, folder->err) < 0)
         return -1;
-    if (!text_equal(now.hex, then.hex)) {
+    return text_equal(now.hex, then.hex);
+}
+
+int scoring_begin(const struct run_folder *folder, const struct stage_report *report, struct digest_text *read) {
+    const char *checkpoint = embedded_checkpoint(folder);
+    struct digest_text unused;
+    int is_current = matches_record(folder, report, checkpoint, read);
+    if (is_current == 0 && checkpoint) /* the records of version 0.1 leave it out, and their results stay */
+        is_current = matches_record(folder, report, NULL, &unused);
+    if (is_current < 0)
+        return -1;
+    if (!is_current) {
         if (claims_make_all(folder, kind_evaluation_stages(folder->settings.values[SET_KIND]), 0) < 0 ||
             outputs_claim(folder, &report->outputs) < 0)
             return -1;
@@ -97,7 +121,8 @@ static int write_record(const struct run_folder *folder, const char *digest, con
 int scoring_end(const struct run_folder *folder, const struct stage_report *report, const char *printed) {
     struct digest_text digest;
     if (claims_settle(folder) < 0 || outputs_settle(folder, &report->outputs) < 0 ||
-        digest_evaluation(folder, report, report->digest, &digest) < 0 || write_record(folder, digest.hex, printed) < 0)
+        digest_evaluation(folder, report, embedded_checkpoint(folder), report->digest, &digest) < 0 ||
+        write_record(folder, digest.hex, printed) < 0)
         return -1;
     return replacement_complete(folder);
 }

@@ -5,8 +5,8 @@
 #include "run_folder/folder.h"
 #include "run_folder/stage.h"
 
-/* Returns an enum stage_state, or -1. `read` becomes a digest of the report's `files` as they are before the stage,
- * which has to come back in the report at its end: they may change meanwhile. */
+/* Returns an enum stage_state, or -1. `read` becomes a digest of the report's `files`, and of the checkpoint of embed,
+ * as they are before the stage. It has to come back in the report at its end, since they may change meanwhile. */
 int scoring_begin(const struct run_folder *folder, const struct stage_report *report, struct digest_text *read);
 /* `printed` is what gae-eval printed, which is kept for the next time. */
 int scoring_end(const struct run_folder *folder, const struct stage_report *report, const char *printed);

@@ -1,4 +1,5 @@
 /* gae-folder hold: keep a run folder locked while a command works in it, and turn a signal into a request to stop. */
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,6 @@
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/staged.h"
-#include "base/text.h"
 #include "cmd/cli.h"
 #include "cmd/folder/commands.h"
 #include "cmd/folder/job.h"
@@ -99,8 +99,7 @@ static int start(struct job *job, struct child *child, struct error *err) {
 /* The cause is kept in memory, since a full disk must not swallow the error that says so. */
 static void keep_line(struct job *job, const char *line) {
     fputs(line, job->log);
-    bool is_makes = text_starts_with(line, "make");
-    if ((job->cause.size || strstr(line, ": error: ")) && !is_makes && job->cause.size < LONGEST_CAUSE)
+    if ((job->cause.size || strstr(line, ": error: ")) && job->cause.size < LONGEST_CAUSE)
         buffer_append_string(&job->cause, line);
 }
 
@@ -112,16 +111,27 @@ static void ask_to_stop(struct job *job) {
     send(job->socket, "stop\n", strlen("stop\n"), MSG_NOSIGNAL);
 }
 
-/* Make reports every failure as 2, so the stages report their own. */
+/* The number at the start of a line, among the messages of Make; 0 if there is none. */
+static int find_stage_status(const char *reported) {
+    for (const char *c = reported; *c; c++)
+        if ((c == reported || c[-1] == '\n') && isdigit((unsigned char)*c))
+            return (int)strtol(c, NULL, 10);
+    return 0;
+}
+
+/* Make reports every failure as 2, so the stages report their own. If none has, only Make can say what happened. */
 static int judge(const struct job *job, int status) {
-    char reported[16] = "";
+    char reported[2 * PATH_MAX] = "";
     if (status == 0)
         return 0;
     recv(job->socket, reported, sizeof reported - 1, MSG_DONTWAIT);
-    int stage_status = (int)strtol(reported, NULL, 10);
+    int stage_status = find_stage_status(reported);
     if (job->stopping && stage_status != STATUS_FAILED && stage_status != STATUS_USAGE)
         return STATUS_STOPPED;
-    return stage_status ? stage_status : status;
+    if (stage_status)
+        return stage_status;
+    fputs(reported, stderr);
+    return status;
 }
 
 static void explain_quietly(const struct job *job, int status) {

@@ -1,5 +1,6 @@
 /* A job is the process that holds a run folder's lock, and everything under it. They share a socket: the holder writes
- * to it to ask for a stop, and a stage that fails writes a line with its exit status. */
+ * to it to ask for a stop, and a stage that fails writes a line with its exit status. The Make that runs
+ * the stages writes its messages there too. */
 #ifndef GAE_CMD_FOLDER_JOB_H
 #define GAE_CMD_FOLDER_JOB_H
 
