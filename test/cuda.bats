@@ -68,6 +68,8 @@ agrees() {
     refuses "memory" on_gpu large whole --steps 2 --gpu-memory-fraction 0.003 --batch-nodes 0
     exits 0 on_gpu large chosen --steps 2 --gpu-memory-fraction 0.003
     says "each step trains on 2 batches" "with cuda kernels"
+    exits 0 "$EMULATED/gae-eval" --checkpoint chosen --data large.h5 --device cuda --gpu-memory-fraction 0.001
+    says "embeds the whole graph on the CPU" "link prediction, test"
 }
 
 @test "the kernels agree beyond their largest batches" {

@@ -95,5 +95,5 @@ make_library() {
 
     cp "$EMULATED/libgae-cuda.so" gpu-check/bin/
     exits 0 gpu-check/check.sh --rehearse --checks steps,kernels,runs,resume,million # the others need a real GPU
-    says "a step of default.json on a synthetic graph" "without CUDA graphs" "a whole run of gae.json"
+    says "a step of default.json on a synthetic graph" "without CUDA graphs" "a whole run of gae.json" "on two batches"
 }

@@ -71,7 +71,7 @@ own_split() {
 other_kinds() {
     gae-synth --nodes 600 --edges 12000 --features 4 --output dense
     prepared large dense "$ROOT/configs/gae-sampled.json" --val 0.5
-    gae-build --config "$ROOT/configs/gae-sampled.json" --set min_gain=0.001 --data large.h5 --output large.meta
+    gae-build --config "$ROOT/configs/gae-sampled.json" --set keep=best --set min_gain=0.001 --data large.h5 --output large.meta
     train large large --steps 10 --batch-nodes 200
     awk -F, 'NR == 1 { print "id,sweet,juicy"; next } { print $1 "," ($2 > 0.5) "," ($8 > 0.5) }' "$ROOT/data/example/features.csv" >some.csv
     gae-load "$ROOT/data/example/edges.csv" --labels some.csv --output some.h5

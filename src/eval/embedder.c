@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/notice.h"
+#include "base/text.h"
 #include "eval/weightless.h"
 #include "model/build/assemble.h"
 
@@ -15,11 +17,22 @@ static int open_session(struct embedder *e, struct error *err) {
     return model_load(&e->model, &e->source.checkpoint, true, &e->session, err);
 }
 
+/* Embedding takes the whole graph at once. One that needed batches may be larger than any card. */
+static void keep_large_graph_on_cpu(struct embedder *e) {
+    if (!e->source.record.batching.parts || !e->device->device || text_equal(e->device->device, "cpu"))
+        return;
+    notice("this model trained on batches, so it embeds the whole graph on the CPU");
+    e->on_cpu = *e->device;
+    e->on_cpu.device = NULL;
+    e->device = &e->on_cpu;
+}
+
 int embedder_open(struct embedder *e, const char *checkpoint, const struct model_choice *choice,
                   const struct device_options *device, struct error *err) {
     *e = (struct embedder){.device = device};
     if (source_open(&e->source, checkpoint, err) < 0 || model_of_checkpoint(&e->source, choice, &e->model, err) < 0)
         return -1;
+    keep_large_graph_on_cpu(e);
     return open_session(e, err);
 }
 

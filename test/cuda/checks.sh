@@ -50,9 +50,9 @@ build() {
     ln -sf "$3" "$1.h5" && ours gae-build --config "$here/configs/$2.json" --data "$1.h5" --output "$1.meta" "${@:4}"
 }
 
-# train NAME DIR DEVICE [OPTION...]
+# train NAME DIR DEVICE [OPTION...]: on the whole graph, unless the caller has set batch_nodes.
 train() {
-    ours gae-train --meta "$1.meta" --data "$1.h5" --dir "$2" --device "$3" "${@:4}"
+    ours gae-train --meta "$1.meta" --data "$1.h5" --dir "$2" --device "$3" --batch-nodes "${batch_nodes:-0}" "${@:4}"
 }
 
 # The graph that speeds are measured on: `graph` is its name, `input` its file, and bench.data its dataset.
@@ -161,10 +161,10 @@ check_runs() {
     return "$status"
 }
 
-# resumes CONFIG DATASET: a run that goes CPU, GPU, CPU has the losses of one on the CPU alone. And a GPU run that is
-# stopped, and has no CUDA graphs, ends in the same bytes as one that is not and has.
+# resumes CONFIG DATASET [BATCH_NODES]: a run that goes CPU, GPU, CPU has the losses of one on the CPU alone. And a GPU
+# run that is stopped, and has no CUDA graphs, ends in the same bytes as one that is not and has.
 resumes() {
-    local name=$1-$2 few=()
+    local name=$1-$2${3-} batch_nodes=${3-} few=()
     export OMP_NUM_THREADS=1
     ! grep -q '"pair_model": true' "$here/configs/$1.json" || few=(--set pair_steps=20)
     build "$name" "$1" "$2.data" "${few[@]}" && train "$name" "$name-cpu" cpu --steps 9 &&
@@ -196,6 +196,9 @@ check_resume() {
     for kind in "${cases[@]}" "default "{directed,two-sided,dense}; do
         ((++running <= 4)) || wait -n
         note_failure "${kind/ /-}" resumes "${kind% *}" "${kind#* }" &
+    done
+    for kind in plain two-sided; do
+        note_failure "batches-$kind" resumes default "$kind" $((small[1] / 4)) &
     done
     wait
     note_failure evaluation ours gae-eval --checkpoint gae-plain-mixed --data plain.data --device cuda --output scores.json
@@ -244,6 +247,9 @@ check_million() {
     ours gae-synth --nodes "$many" --edges $((5 * many)) --output large && ours gae-load large --output large.data &&
         build million gae large.data && train million million cuda --steps 3 || return 1
     say "the exact step on $many nodes: $(median_step_ms million) ms"
+    build batches default large.data --set pair_model=false --set node_rows=never &&
+        batch_nodes=$((many / 4)) train batches batches cuda --steps 5 || return 1
+    say "a step of default.json on two batches of $((many / 4)) nodes: $(median_step_ms batches) ms"
 }
 
 "check_$check"
