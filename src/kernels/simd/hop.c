@@ -3,6 +3,8 @@
 #include "kernels/simd/loops.h"
 
 enum { MOST_VECTORS = 8, FLOATS_AHEAD = 640, ROWS_AHEAD = 4 };
+/* More floats than the last-level cache holds. */
+enum { UNCACHED_FLOATS = 1 << 23, LINE_BYTES = 64 };
 
 /* Local copies of what the loops need, which the compiler knows that no store to `out` can change. */
 struct walk {
@@ -11,6 +13,7 @@ struct walk {
     const float *value;
     int64_t begin, end; /* the row's entries */
     int64_t last;       /* of all the rows that this call has */
+    bool streams;
 };
 
 /* `vectors` registers from column `k` on, held across all of the row's entries. */
@@ -31,10 +34,15 @@ INLINE void sum_strip(const struct walk *w, size_t row, size_t k, size_t vectors
         start += row * w->hop.start.stride + k;
         vec_prefetch(start + ROWS_AHEAD * w->hop.start.stride, vectors * LANES);
     }
-    vec_prefetch(out + ROWS_AHEAD * w->hop.out_stride, vectors * LANES);
+    if (!w->streams)
+        vec_prefetch(out + ROWS_AHEAD * w->hop.out_stride, vectors * LANES);
     UNROLL for (size_t v = 0; v < vectors; v++) {
         vec kept = start ? w->hop.keep * vec_load(start + v * LANES) : vec_splat(0);
-        vec_store(out + v * LANES, vec_fma(vec_splat(w->hop.carry), sums[v], kept));
+        vec result = vec_fma(vec_splat(w->hop.carry), sums[v], kept);
+        if (w->streams)
+            vec_stream(out + v * LANES, result);
+        else
+            vec_store(out + v * LANES, result);
     }
 }
 
@@ -54,6 +62,8 @@ INLINE void sum_remainder(const struct walk *w, size_t row, size_t k) {
 INLINE void hop_at_width(const struct hop *hop, int32_t begin, int32_t end, size_t width) {
     const int64_t *row_start = hop->a->row_start;
     struct walk w = {.hop = *hop, .column = hop->a->column, .value = hop->a->value, .last = row_start[end] - 1};
+    w.streams = (size_t)hop->a->rows * width > UNCACHED_FLOATS &&
+                ((uintptr_t)hop->out | hop->out_stride * sizeof(float) | width * sizeof(float)) % LINE_BYTES == 0;
     for (size_t row = (size_t)begin; row < (size_t)end; row++) {
         size_t k = 0;
         w.begin = row_start[row];
@@ -65,6 +75,7 @@ INLINE void hop_at_width(const struct hop *hop, int32_t begin, int32_t end, size
         if (k < width)
             sum_remainder(&w, row, k);
     }
+    vec_end_streams();
 }
 
 /* The common widths get a copy each, in which the compiler resolves the branches on the width. They would be much of

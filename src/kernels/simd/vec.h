@@ -55,6 +55,24 @@ INLINE void vec_store(float *to, vec v) {
     memcpy(to, &v, sizeof v);
 }
 
+/* As vec_store, to an aligned place, but past the cache, which saves reading the line first. Other threads are sure to
+ * see it only after vec_end_streams. */
+INLINE void vec_stream(float *to, vec v) {
+#if defined ISA_avx512
+    __builtin_ia32_movntps512(to, v);
+#elif defined ISA_avx2
+    __builtin_ia32_movntps256(to, v);
+#else
+    vec_store(to, v);
+#endif
+}
+
+INLINE void vec_end_streams(void) {
+#if defined ISA_avx512 || defined ISA_avx2
+    __builtin_ia32_sfence();
+#endif
+}
+
 /* Ask for `count` floats that will soon be read. */
 INLINE void vec_prefetch(const float *from, size_t count) {
     enum { LINE_FLOATS = 16 };
