@@ -81,8 +81,14 @@ def batches(datasets):
     }
     for name, (data, nodes) in graphs.items():
         print(f"Batches against the whole graph on {name}")
-        for way, batch_nodes in {"the whole graph": 0, "8 batches to a pass": nodes // 8 + 1}.items():
-            pretrain("DATA=" + data, f"TRAIN_FLAGS=--batch-nodes {batch_nodes}")
+        on_batches = f"TRAIN_FLAGS=--batch-nodes {nodes // 8 + 1}"
+        ways = {
+            "the whole graph": [],
+            "8 batches to a pass": [on_batches],
+            "and a pair model that looks near": [on_batches, "BUILD_FLAGS=--set pair_reach=near"],
+        }
+        for way, variables in ways.items():
+            pretrain("DATA=" + data, *variables)
             print_outcome(way, "pipeline")
 
 
