@@ -79,6 +79,9 @@ class Ids(InScratch):
         nearest = run.similar("5", k=2, side="target")
         self.assertEqual(nearest[["id", "side"]].values.tolist(), [["5", "target"]] * 2)
         self.assertLessEqual(set(nearest["similar"]), set(edges["item_id"]))
+        self.assertTrue(nearest.equals(run.similar(("target", "5"), k=2)))
+        self.assertTrue(nearest.equals(run.similar([("target", "5")], k=2)))
+        self.assertRaisesRegex(gae.Error, "both sides", run.similar, pd.Series([5], name="item_id"))
 
     def test_the_ids_of_a_file_are_integers_only_if_all_are(self):
         for first, kind in ("0", int), ("00", str):

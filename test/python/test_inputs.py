@@ -27,6 +27,11 @@ class Inputs(InScratch):
         variables = f"DATA={edges}", f"FEATURES={features}", f"LABELS={labels}", "CONFIG=vgae", "SEED=2"
         self.assert_same_run(run, pipeline("pretrain", *variables))
 
+    def test_headings_that_are_numbers_are_no_node(self):
+        values = np.random.default_rng(0).random((NODES, 3))
+        features = pd.DataFrame(values, index=pd.Index(NAMES, name=0), columns=[5, 2, 7])
+        self.assertEqual(sorted(gae.embed("base", pairs(NAMES), features=features).embeddings.index), sorted(NAMES))
+
     def test_tables_with_mixed_columns_and_gaps(self):
         edges = pd.DataFrame(pairs(NAMES), columns=["from", "to"])
         edges.insert(0, "weight", np.arange(len(edges)) % 4 + 0.5)

@@ -77,6 +77,8 @@ class Inputs:
                 self.files[variable] = str(write(value, variable))
         if not is_path(features) and not is_path(target_features):
             self._type_categories()
+            if is_frame(features) or is_frame(target_features):
+                self._add_flags("--feature-header", "yes")
         # A name such as `cora` is no file until the pipeline has fetched it.
         if not os.path.exists(self.files.get("DATA", "")):
             return

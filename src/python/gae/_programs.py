@@ -14,7 +14,7 @@ from typing import Any, Literal
 from ._errors import Error, Stopped
 
 StrPath = str | os.PathLike[str]
-# Which of a program's messages are shown. "progress" is all but the names of the files that it wrote.
+# Which of a program's messages are shown. "progress" leaves out what it says of the files that the package made.
 Show = Literal["all", "progress", "warnings", "nothing"]
 
 STATUS_STOPPED = 75
@@ -79,6 +79,7 @@ class _Messages:
     def relay(self, lines: Iterable[bytes]) -> None:
         for raw in lines:
             line = raw.decode(errors="backslashreplace").rstrip("\n")
+            is_of_scratch = bool(self.scratch) and f"'{self.scratch}/" in line
             if self.scratch:
                 line = line.replace(f"{self.scratch}/", "")
             if MAKE_REPORT.match(line):
@@ -88,12 +89,12 @@ class _Messages:
                 self.error += [start[1]] if start[1] else start[2].replace(". hint: ", "\nhint: ").splitlines()
             elif self.error:
                 self.error.append(line)
-            elif self._is_shown(line):
+            elif self._is_shown(line, is_of_scratch):
                 print(line, file=sys.stderr, flush=True)
 
-    def _is_shown(self, line: str) -> bool:
+    def _is_shown(self, line: str, is_of_scratch: bool) -> bool:
         if self.show == "progress":
-            return not line.startswith("wrote '")
+            return not is_of_scratch or line.startswith("warning: ")
         return self.show == "all" or (self.show == "warnings" and line.startswith("warning: "))
 
     def exception(self, program: str, status: int) -> Error:

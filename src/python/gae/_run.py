@@ -151,7 +151,8 @@ class Run:
     def similar(self, nodes: Any = None, k: int | None = None, side: str | None = None, flags: str = "") -> Any:
         """The `k` nearest by cosine, by default 10, of every node or of `nodes`, which is an id or a list of them.
 
-        Where both sides of a graph have an id, it means the source unless `side` is "target".
+        With two sides, `side` is "source" or "target", or each id comes as (side, id). An id that both sides have
+        needs one of these.
         """
         if side not in (None, *SIDES):
             raise Error(f"the side is {side!r}", "give 'source' or 'target'")
@@ -170,19 +171,26 @@ class Run:
         """A tuple is one id if the graph has it, and else several."""
         dataset = self._dataset
 
-        def side_of(node: Any) -> str | None:
-            return next((s for s in ([side] if side else SIDES) if text_of(node) in dataset.values[s]), None)
+        def find(node: Any) -> list[tuple[str, str]]:
+            """The id and side of each node that it can mean."""
+            sides = [side] if side else SIDES if dataset.sides else SIDES[:1]
+            found = [(text_of(node), s) for s in sides if text_of(node) in dataset.values[s]]
+            if not found and dataset.sides and isinstance(node, tuple) and len(node) == 2 and node[0] in sides:
+                return [(text_of(node[1]), node[0])] if text_of(node[1]) in dataset.values[node[0]] else []
+            return found
 
         nodes = plain(nodes)
         is_one = isinstance(nodes, (str, bytes)) or not isinstance(nodes, Iterable)
         rows: list[tuple[str, ...]] = [("id", "side")] if dataset.sides else []
-        for node in [nodes] if is_one or (isinstance(nodes, tuple) and side_of(nodes)) else nodes:
-            found = side_of(node)
+        for node in [nodes] if is_one or (isinstance(nodes, tuple) and find(nodes)) else nodes:
+            found = find(node)
+            if len(found) > 1:
+                raise Error(f"both sides of the graph have the id {node!r}", "give side='source' or side='target'")
             if not found:
                 example = next(iter(dataset.values[side or SIDES[0]].values()))
                 kind = side if side and dataset.sides else "node"
                 raise Error(f"the graph has no {kind} {node!r}", f"give ids as the embeddings have them: {example!r}")
-            rows.append((text_of(node), found) if dataset.sides else (text_of(node),))
+            rows.append(found[0] if dataset.sides else found[0][:1])
         return rows
 
     def _table(self, scratch: Path, *options: StrPath) -> Columns:

@@ -136,7 +136,9 @@ class Table:
         self.headings = [heading(name) for name in frame.columns]
         self.columns = [frame.iloc[:, i].reset_index(drop=True) for i in range(frame.shape[1])]
         if with_index:
-            self.headings.insert(0, heading(frame.index.name))
+            # A first row of nothing but numbers could be data, whereas one that begins with an empty cell is a header.
+            name = heading(frame.index.name)
+            self.headings.insert(0, "" if name.isdigit() else name)
             self.columns.insert(0, frame.index.to_flat_index().to_series().reset_index(drop=True))
 
     @classmethod
