@@ -389,3 +389,14 @@ two_classes() {
     awk -F, 'NR == FNR { truth[$1] = $2; next } FNR > 3100 { rows++; right += $2 == truth[$1] } END { exit right <= 0.8 * rows }' \
         g/labels.csv 64M.csv
 }
+
+@test "predict: without labels, the scores and the report count each class's predictions" {
+    gae-load "$ROOT/data/example/edges.csv" --labels "$ROOT/data/example/labels.csv" --output labelled.h5
+    gae-load "$ROOT/data/example/edges.csv" --output bare.h5
+    gae-classify --checkpoint base --data labelled.h5 --inputs degree --folds 2 --save classifier
+    gae-predict --checkpoint classifier --data bare.h5 --predictions p.csv --output m.json --report r.html
+    jq -r '.classifier | [.predicted, .classes] | transpose[] | select(.[0] > 0) | "\(.[0]) \(.[1])"' m.json | sort >counted
+    tail -n +2 p.csv | cut -d, -f2 | sort | uniq -c | sed 's/^ *//' | sort | diff - counted
+    read -r count class <counted
+    grep -F "<th>$class</th><td>$count</td>" r.html
+}

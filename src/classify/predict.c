@@ -80,6 +80,15 @@ static json_t *describe(const struct saved_classifier *c, const struct dataset *
     return metrics;
 }
 
+static int add_counts(const struct saved_classifier *c, const struct dataset *dataset, json_t *metrics,
+                      struct error *err) {
+    if (c->targets.task == TASK_REGRESSION)
+        return 0;
+    json_t *group = json_object_get(metrics, "classifier");
+    return json_object_set_new(group, "predicted", results_count_predictions(c, dataset)) < 0 ? error_out_of_memory(err)
+                                                                                              : 0;
+}
+
 int predict_run(const struct predict_request *request, json_t **metrics, struct error *err) {
     struct saved_classifier classifier;
     struct dataset dataset = {0};
@@ -99,7 +108,7 @@ int predict_run(const struct predict_request *request, json_t **metrics, struct 
     }
     struct result_paths results = request->results;
     results.graph_name = results.graph_name ? results.graph_name : data;
-    if ((*metrics = describe(&classifier, &dataset, err)) &&
+    if ((*metrics = describe(&classifier, &dataset, err)) && add_counts(&classifier, &dataset, *metrics, err) == 0 &&
         results_stage(&results, &classifier, &dataset, *metrics, &outputs, err) == 0)
         rc = staged_set_commit(&outputs, err);
 done:

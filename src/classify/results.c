@@ -70,6 +70,24 @@ json_t *results_describe(const struct saved_classifier *c, const struct dataset 
     return metrics;
 }
 
+json_t *results_count_predictions(const struct saved_classifier *c, const struct dataset *dataset) {
+    const struct targets *t = &c->targets;
+    const struct saved_head *head = &c->heads[HEAD_CHOSEN];
+    json_int_t counts[MOST_CLASSES] = {0};
+    bool given[MOST_CLASSES];
+    for (size_t row = 0; row < t->rows; row++) {
+        if (!dataset_is_on_side(dataset, (int32_t)row, c->side))
+            continue;
+        decide(&head->decision, head->predictions + row * t->outputs, given);
+        for (size_t k = 0; k < t->outputs; k++)
+            counts[k] += given[k];
+    }
+    json_t *list = json_array();
+    for (size_t k = 0; k < t->outputs; k++)
+        list = json_append(list, json_integer(counts[k]));
+    return list;
+}
+
 static size_t probability_columns(const struct targets *t) {
     return t->task != TASK_REGRESSION && t->outputs <= MOST_PROBABILITY_COLUMNS ? t->outputs : 0;
 }

@@ -20,6 +20,8 @@ int results_check_places(const struct result_paths *paths, const char *data, con
  * is taken over. */
 json_t *results_describe(const struct saved_classifier *classifier, const struct dataset *dataset, json_t *scores,
                          json_t *protocol, struct error *err);
+/* A list of how often each class is given, or NULL without memory. Not for a regression. */
+json_t *results_count_predictions(const struct saved_classifier *classifier, const struct dataset *dataset);
 /* Stage the files, with the scores last, and put them on disk. */
 int results_stage(const struct result_paths *paths, const struct saved_classifier *classifier,
                   const struct dataset *dataset, json_t *metrics, struct staged_set *outputs, struct error *err);

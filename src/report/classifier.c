@@ -203,6 +203,16 @@ static void render_confusion(const json_t *matrix, const json_t *classes, struct
                          "</table>\n<p>A row is a true class, and a column a predicted one.</p></section></div>\n");
 }
 
+static void render_predicted(const json_t *counts, const json_t *classes, struct buffer *page) {
+    struct score_table table = {.is_html = true, .out = page};
+    buffer_append_string(page, "<div class=\"row\"><section><h2>How often each class is predicted</h2>\n<table>\n");
+    for (size_t c = 0; c < MIN(json_array_size(counts), MOST_LISTED_CLASSES); c++) {
+        append_label(&table, json_string_value(json_array_get(classes, c)));
+        buffer_printf(page, "<td>%.0f</td></tr>\n", json_number_value(json_array_get(counts, c)));
+    }
+    buffer_append_string(page, "</table></section></div>\n");
+}
+
 static void render_scores(json_t *group, struct buffer *page) {
     json_t *per_class = json_object_get(group, "per_class"), *confusion = json_object_get(group, "confusion");
     buffer_append_string(page,
@@ -240,6 +250,8 @@ int classifier_render_page(json_t *metrics, struct buffer *page, struct error *e
                          json_string_value(json_array_get(warnings, i)));
     for (size_t i = 0; metrics_caveat(metrics, i); i++)
         buffer_printf(page, "<p class=\"caveat\">%s</p>\n", metrics_caveat(metrics, i));
+    if (json_object_get(group, "predicted"))
+        render_predicted(json_object_get(group, "predicted"), json_object_get(group, "classes"), page);
     render_scores(group, page);
     append_choice(json_object_get(group, "chosen"), &choice);
     append_paragraph(page, "<div class=\"row\"><section><h2>What cross-validation chose</h2>\n<p>",
