@@ -249,3 +249,10 @@ peak_megabytes() {
     [ "$(steps_in run)" = "$(seq 61 100 | xargs)" ]
     [ "$(find run -name 'model.ckpt-*' | wc -l)" = 120 ]
 }
+
+@test "the trial of node rows is left out where it would not fit" {
+    gae-synth --nodes 12000 --edges 24000 --features 2 --output graph
+    gae-load graph --output graph.h5
+    exits 0 gae-build --config "$ROOT/configs/default.json" --data graph.h5 --output model.meta --memory 64M
+    says "too little memory to try them"
+}

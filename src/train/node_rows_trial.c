@@ -1,9 +1,11 @@
 #include "train/node_rows_trial.h"
 
 #include "base/notice.h"
+#include "base/spill.h"
 #include "model/feeds.h"
 #include "model/model.h"
 #include "runtime/device.h"
+#include "sys/capacity.h"
 #include "train/loop.h"
 #include "train/monitor.h"
 
@@ -89,10 +91,23 @@ static bool is_worth_trying(const struct dataset *dataset) {
            dataset->ids.count <= MOST_TRIAL_NODES && dataset->edges[EDGES_TRAIN].count <= MOST_TRIAL_EDGES;
 }
 
+/* The trial's steps see the whole graph, and would crawl if their arrays were spilled. With rows, those and the
+ * optimizer's state come to about a dozen arrays as large as the embeddings. */
+static bool fits_in_memory(const struct config *config, const struct dataset *dataset) {
+    enum { ARRAYS = 12 };
+    return (double)dataset->ids.count * (double)config->latent * sizeof(float) * ARRAYS <= capacity_memory_limit();
+}
+
 int node_rows_trial(const struct description *description, struct dataset *dataset, int64_t threads,
                     struct error *err) {
     if (!is_worth_trying(dataset))
         return 0;
+    if (!fits_in_memory(&description->config, dataset)) {
+        notice(
+            "the nodes get no learnt rows: there is too little memory to try them (see node_rows in docs/configs.md)");
+        return 0;
+    }
+    spill_only_when_full();
     struct description candidate = *description; /* it only borrows, so it is not released */
     double without, with;
     candidate.config.pair_model = false;
