@@ -122,8 +122,8 @@ static const char *spill_folder(void) {
 }
 
 static int report_no_file(size_t bytes, struct error *err) {
-    error_system(err, "%.1f MB do not fit in the %.1f GB of memory that this job may use, nor in a file in '%s'",
-                 (double)bytes / 1e6, state.limit / 1e9, spill_folder());
+    error_system(err, "%.1f MB do not fit in the %.0f MB of memory that this job may use, nor in a file in '%s'",
+                 (double)bytes / 1e6, state.limit / 1e6, spill_folder());
     err->code = ERROR_OUT_OF_MEMORY;
     return error_replace_hint(err, "give the job more memory, or set TMPDIR to a folder on a local disk that has room");
 }

@@ -111,6 +111,13 @@ static bool batches_fit(const struct trainer *t, const struct memory_forecast *f
            largest_batch(t, f, room) >= fmin(LEAST_BATCH_NODES, f->nodes / 2);
 }
 
+static void hint_at_least_memory(const struct trainer *t, const struct memory_forecast *f, struct room room) {
+    while (room.memory < forecast_whole_steps(f) / USABLE_SHARE && !batches_fit(t, f, room))
+        room.memory *= 1.1;
+    error_hint(t->err, "batches would not fit either; the run would fit in %.0fM (with make: MEMORY)",
+               ceil(room.memory / (1 << 20)));
+}
+
 static void hint_at_remedy(const struct trainer *t, const struct memory_forecast *f, struct room room) {
     const struct config *config = &t->model.description.config;
     struct memory_forecast fused;
@@ -123,25 +130,27 @@ static void hint_at_remedy(const struct trainer *t, const struct memory_forecast
         error_hint(t->err, "a run on batches needs less: %s",
                    t->record.step > 0 ? "start a new one from these weights with --restore (with make: finetune)"
                                       : "leave out --batch-nodes");
-    else if (f->graph > USABLE_SHARE * room.memory)
-        error_hint(
-            t->err,
-            "even on batches it needs %.1f GB for the graph: give the job more memory, or load fewer edges (--top-k)",
-            f->graph / USABLE_SHARE / 1e9);
-    else if (latent >= 2)
-        error_hint(t->err,
-                   "batches would not fit either, but narrower layers would: gae-build --set latent=%" PRId64
-                   " (with make: BUILD_FLAGS='--set latent=%" PRId64 "')%s",
-                   latent, latent, config->hidden.count ? ", with the hidden widths cut in the same proportion" : "");
-    else
-        error_hint(t->err, "batches would not fit either: give the job more memory, or load fewer features");
+    else {
+        hint_at_least_memory(t, f, room);
+        if (f->graph > USABLE_SHARE * room.memory)
+            error_hint(t->err, "most of that is for the graph; to need less, load fewer edges (--top-k)");
+        else if (latent >= 2)
+            error_hint(t->err,
+                       "narrower layers would fit as it is: gae-build --set latent=%" PRId64
+                       " (with make: BUILD_FLAGS='--set latent=%" PRId64 "')%s",
+                       latent, latent,
+                       config->hidden.count ? ", with the hidden widths cut in the same proportion" : "");
+    }
 }
 
 static int refuse(const struct trainer *t, const struct memory_forecast *f, struct room room) {
-    error_set(t->err, NULL, "training '%s' on '%s' needs about %.2f GB of memory, but this job may use %.2f GB",
+    error_set(t->err, NULL,
+              "training '%s' on '%s' needs about %.2f GB of memory on the whole graph, but this job may use %.2f GB",
               t->request->meta, t->request->data, forecast_whole_steps(f) / USABLE_SHARE / 1e9, room.memory / 1e9);
     hint_at_remedy(t, f, room);
-    return error_hint(t->err, "to try all the same, add --ignore-memory");
+    return error_hint(
+        t->err,
+        "to try all the same, add --ignore-memory (with make: in TRAIN_FLAGS, and for finetune in RESTORE_FLAGS too)");
 }
 
 static int choose(struct trainer *t, const struct memory_forecast *f, struct room room) {
