@@ -198,7 +198,7 @@ check_resume() {
         note_failure "${kind/ /-}" resumes "${kind% *}" "${kind#* }" &
     done
     for kind in plain two-sided; do
-        note_failure "batches-$kind" resumes default "$kind" $((small[1] / 4)) &
+        note_failure "batches-$kind" resumes default "$kind" $((small[1] / 2)) &
     done
     wait
     note_failure evaluation ours gae-eval --checkpoint gae-plain-mixed --data plain.data --device cuda --output scores.json
