@@ -144,8 +144,7 @@ static void hint_at_remedy(const struct trainer *t, const struct memory_forecast
 }
 
 static int refuse(const struct trainer *t, const struct memory_forecast *f, struct room room) {
-    error_set(t->err, NULL,
-              "training '%s' on '%s' needs about %.2f GB of memory on the whole graph, but this job may use %.2f GB",
+    error_set(t->err, NULL, "training '%s' on all of '%s' needs about %.2f GB of memory, but this job may use %.2f GB",
               t->request->meta, t->request->data, forecast_whole_steps(f) / USABLE_SHARE / 1e9, room.memory / 1e9);
     hint_at_remedy(t, f, room);
     return error_hint(
