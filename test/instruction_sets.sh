@@ -38,7 +38,7 @@ fi
 
 echo "Arm with NEON"
 objects=()
-for source in src/kernels/*.c src/base/{arena,buffer,error,memory,random,text}.c src/sys/{cgroup,workers}.c \
+for source in src/kernels/*.c src/base/{arena,buffer,error,footprint,memory,random,spill,text}.c src/sys/{cgroup,workers}.c \
     src/tensor/{csr,dtype,shape,tensor}.c test/unit/{support,test_kernels}.c; do
     objects+=("build/arm64/${source%.c}.o")
 done
@@ -46,5 +46,5 @@ for source in src/kernels/simd/*.c; do objects+=(build/arm64/{neon,portable}/"$(
 build CC=aarch64-linux-gnu-gcc BUILD=build/arm64 "${objects[@]}"
 search=$libraries:$libraries/openblas-pthread
 aarch64-linux-gnu-gcc -pthread "${objects[@]}" "$libraries"/{libcmocka.so.0,openblas-pthread/libopenblas.so.0} -lm \
-    -Wl,-rpath-link,"$search" -o build/arm64/test_kernels
+    -Wl,--wrap=free,-rpath-link,"$search" -o build/arm64/test_kernels
 qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$search" build/arm64/test_kernels

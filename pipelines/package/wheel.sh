@@ -8,3 +8,4 @@ folder=$(realpath -- "$1")
 fix_source_date
 cd -- "$ROOT/src/python"
 python3 -B -m flit_core.wheel --outdir "$folder" >/dev/null
+chmod 644 -- "$folder"/gae-*.whl # flit leaves it readable only by its owner

@@ -55,24 +55,6 @@ INLINE void vec_store(float *to, vec v) {
     memcpy(to, &v, sizeof v);
 }
 
-/* As vec_store, to an aligned place, but past the cache, which saves reading the line first. Other threads are sure to
- * see it only after vec_end_streams. */
-INLINE void vec_stream(float *to, vec v) {
-#if defined ISA_avx512
-    __builtin_ia32_movntps512(to, v);
-#elif defined ISA_avx2
-    __builtin_ia32_movntps256(to, v);
-#else
-    vec_store(to, v);
-#endif
-}
-
-INLINE void vec_end_streams(void) {
-#if defined ISA_avx512 || defined ISA_avx2
-    __builtin_ia32_sfence();
-#endif
-}
-
 /* Ask for `count` floats that will soon be read. */
 INLINE void vec_prefetch(const float *from, size_t count) {
     enum { LINE_FLOATS = 16 };
@@ -100,6 +82,24 @@ INLINE vec vec_load_first(const float *from, size_t count);
 INLINE void vec_store_first(float *to, vec v, size_t count);
 
 #include ISA_HEADER
+
+/* As vec_store, to an aligned place, but past the cache, which saves reading the line first. Other threads are sure to
+ * see it only after vec_end_streams. */
+INLINE void vec_stream(float *to, vec v) {
+#if defined ISA_avx512
+    _mm512_stream_ps(to, v);
+#elif defined ISA_avx2
+    _mm256_stream_ps(to, v);
+#else
+    vec_store(to, v);
+#endif
+}
+
+INLINE void vec_end_streams(void) {
+#if defined ISA_avx512 || defined ISA_avx2
+    _mm_sfence();
+#endif
+}
 
 /* The same for any `count`. */
 INLINE vec vec_load_part(const float *from, size_t count) {
