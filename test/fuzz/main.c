@@ -94,8 +94,6 @@ static void mutate_bytes(struct bytes bytes, struct buffer *out) {
     buffer_truncate(out, before + LLVMFuzzerMutate((uint8_t *)room, bytes.size, most));
 }
 
-enum wire_type { VARINT, FIXED_64, DELIMITED, FIXED_32 = 5 };
-
 struct field {
     uint64_t tag, number;
     struct bytes whole, contents;
@@ -107,11 +105,11 @@ static bool take_field(struct bytes *rest, struct field *field) {
         return false;
     uint64_t type = field->tag % 8;
     bool taken = false;
-    if (type == FIXED_64 || type == FIXED_32)
-        taken = wire_take_bytes(rest, type == FIXED_64 ? 8 : 4, &field->contents);
-    else if (type == VARINT)
+    if (type == WIRE_64_BITS || type == WIRE_32_BITS)
+        taken = wire_take_bytes(rest, type == WIRE_64_BITS ? 8 : 4, &field->contents);
+    else if (type == WIRE_VARINT)
         taken = wire_take_varint(rest, &field->number);
-    else if (type == DELIMITED)
+    else if (type == WIRE_LENGTH)
         taken = wire_take_varint(rest, &field->number) && wire_take_bytes(rest, field->number, &field->contents);
     field->whole.size -= rest->size;
     return taken;
@@ -141,9 +139,9 @@ static void mutate_field(const struct field *field, struct random *random, struc
     else if (choice == RENUMBER)
         tag = other_tag + field->tag % 8;
     wire_put_varint(out, tag);
-    if (choice == ADD || field->tag % 8 == VARINT) {
+    if (choice == ADD || field->tag % 8 == WIRE_VARINT) {
         wire_put_varint(out, odd_number(field->number, random));
-    } else if (choice == RENUMBER || field->tag % 8 != DELIMITED) {
+    } else if (choice == RENUMBER || field->tag % 8 != WIRE_LENGTH) {
         buffer_append(out, value.data, value.size);
     } else {
         struct buffer inner = {0};
