@@ -22,7 +22,7 @@ struct embedder {
     const struct dataset *aligned, *fed;
     const struct device_options *device;
     struct device_options on_cpu; /* what `device` points at for a model that trained on batches */
-    struct tensor weightless; /* the last embeddings, if embedder_is_weightless */
+    struct tensor weightless;     /* the last embeddings, if embedder_is_weightless */
 
     /* If its user sets `takes_own_rows`, a small graph of a featureless collection is fed as if the input layer had
      * only `own_rows`, and the user must put those into the session. A graph's cost then does not grow with the others.

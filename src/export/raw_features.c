@@ -6,7 +6,8 @@ struct port raw_matrix_rows(struct raw_request *r, struct edge_ports records) {
     struct builder *b = r->b;
     struct port width = build_int64(b, (int64_t)space->width), column_of = request_find_nodes(r, space->names);
     if (request_steps(r)->standardize) { /* the loader standardises only the columns that the data has */
-        struct port known = APPLY(b, "Unique", formula_rows(b, column_of, formula_places(b, term_not_negative(b, column_of))));
+        struct port known =
+            APPLY(b, "Unique", formula_rows(b, column_of, formula_places(b, term_not_negative(b, column_of))));
         column_of = request_require(r, column_of, APPLY(b, "Equal", formula_size(b, known), width),
                                     "`ids` must have all nodes of the model, since they are its feature columns");
     }
@@ -14,7 +15,8 @@ struct port raw_matrix_rows(struct raw_request *r, struct edge_ports records) {
     struct port columns = formula_rows(b, column_of, cells.b), spare = formula_add(b, width, build_int64(b, 1));
     /* Mirroring has listed each self-loop twice. */
     struct port copies = formula_add(b, term_as_float(b, APPLY(b, "Equal", cells.a, cells.b)), build_float(b, 1));
-    struct port values = APPLY(b, "Select", term_not_negative(b, columns), cells.weights, APPLY(b, "Abs", cells.weights));
+    struct port values =
+        APPLY(b, "Select", term_not_negative(b, columns), cells.weights, APPLY(b, "Abs", cells.weights));
     struct port places = term_stack(b, (struct port[]){cells.a, APPLY(b, "FloorMod", columns, spare)}, 2);
     return APPLY(b, "ScatterNd", places, formula_divide(b, values, copies), APPLY(b, "Pack", r->nodes, spare));
 }
