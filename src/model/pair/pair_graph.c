@@ -339,7 +339,9 @@ int pair_graph_build(struct pair_graph *g, const struct pair_source *source, con
         (!hidden || hide_fold(g, hidden, err) == 0) && find_components(edges, g->members, component_sizes, err) == 0)
         rc = source->is_near ? build_near(g, edges, err) : build_far(g, edges, component_sizes, err);
     free(component_sizes);
-    return rc < 0 ? -1 : describe_kind(g, hidden ? &g->kept : source->snapshot, err);
+    if (rc < 0)
+        return -1;
+    return describe_kind(g, hidden ? &g->kept : source->snapshot, err);
 }
 
 void pair_graph_release(struct pair_graph *g) {

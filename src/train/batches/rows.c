@@ -54,7 +54,10 @@ static void copy_part(void *context, int part, int parts) {
         float *there = job->whole + (size_t)job->rows[i] * width, *here = job->part + i * width;
         for (size_t k = 0; k < width; k += CACHE_LINE / sizeof(float))
             __builtin_prefetch(job->whole + (size_t)job->rows[MIN(i + ROWS_AHEAD, end - 1)] * width + k);
-        memcpy(job->gathers ? here : there, job->gathers ? there : here, width * sizeof(float));
+        if (job->gathers)
+            memcpy(here, there, width * sizeof(float));
+        else
+            memcpy(there, here, width * sizeof(float));
     }
 }
 
